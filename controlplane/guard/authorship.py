@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from controlplane.core import git, worktrees
 from controlplane.core.files import stamp
-from controlplane.guard.inert_git import InertGit
+from controlplane.core.inert_git import uncommitted
 from controlplane.guard.zones import entries
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
@@ -20,17 +20,6 @@ from controlplane.store.journal.recovery import JournalError
 MAX_SPAN_SECONDS = 30
 CLOCK_TICK = 0.01  # file times come from a clock that lags the real one by up to this
 MAX_FILES = 2000
-
-
-def uncommitted(root: str, timeout: float = 5) -> dict[str, str] | None:
-    """Git's two-letter status of each changed, untracked or ignored path. None if git does not answer."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching")
-    try:
-        inert = InertGit(["-C", root], timeout)
-        printed, ok = inert.run(["status", *options, "--ignore-submodules=dirty"], timeout)
-    except TimeoutError:
-        return None
-    return {line[3:].rstrip("/"): line[:2] for line in printed.split("\0") if line} if ok else None
 
 
 def take_baseline(journal: Journal, session: str, root: str, timeout: float) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
+from controlplane.analysis.effects import Action, Analysis, Danger, Effect, Invocation
 from controlplane.core import git, worktrees
+from controlplane.core.inert_git import uncommitted
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
 from controlplane.guard import authorship, commands, zones
-from controlplane.guard.effects import Action, Analysis, Danger, Effect, Invocation
 from controlplane.guard.policy import BUILTINS, LOCKED, OFF, CommandRule, builtin_state
 from controlplane.guard.sacred import SPELL_IT_OUT
 from controlplane.guard.situation import Finding, Place, Situation
@@ -97,7 +98,7 @@ def _repositories(situation: Situation, deletions: Sequence[Effect]) -> Iterator
 
 def _unsaved(situation: Situation, tree: worktrees.Worktree) -> str:
     """What would be lost with a linked worktree, in words."""
-    status = authorship.uncommitted(tree.root, 1)
+    status = uncommitted(tree.root, 1)
     if status is None:
         return "files about which git did not answer"
     for name, state in status.items():

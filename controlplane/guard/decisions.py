@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from controlplane.analysis.effects import Action, Effect
 from controlplane.core import worktrees
 from controlplane.core.hooks import Hook, Reply
 from controlplane.guard import audit, overrides, verdict
 from controlplane.guard.audit import Kind
-from controlplane.guard.effects import Action, Effect
 from controlplane.guard.situation import Finding, Place, Situation
 from controlplane.store.scope import Scope
 

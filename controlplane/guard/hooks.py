@@ -10,13 +10,13 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from controlplane.analysis.effects import Action, Analysis, Circumstances
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Reply, ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import authorship, compiled, patterns, verdict
-from controlplane.guard.effects import Action, Analysis, Circumstances
 from controlplane.guard.policy import PERSONAL, CommandRule, PathRule
 from controlplane.guard.situation import Finding, Situation
 from controlplane.store.journal import guard as stored

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
+from controlplane.analysis.effects import Invocation
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.paths import within
 from controlplane.core.projects import EMBEDDED
 from controlplane.core.tasks import Mode
 from controlplane.guard import commands, patterns
-from controlplane.guard.effects import Invocation
 from controlplane.guard.policy import PERSONAL, CommandRule, PathRule, at_least_as_strict
 from controlplane.guard.situation import Situation
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import controlplane
+from controlplane.analysis.effects import Action, Effect
 from controlplane.core.files import stamp
 from controlplane.core.hooks import FileUse
 from controlplane.core.paths import within
 from controlplane.core.projects import MARKER
-from controlplane.guard.effects import Action, Effect
 from controlplane.guard.situation import Situation
 
 OUR_COMMAND = "/bin/hook"

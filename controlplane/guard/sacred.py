@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from controlplane.analysis.effects import Action, Effect
 from controlplane.core import worktrees
+from controlplane.core.inert_git import uncommitted
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
 from controlplane.guard import authorship, zones
-from controlplane.guard.effects import Action, Effect
 from controlplane.guard.policy import PathRule
 from controlplane.guard.situation import Finding, Situation
 from controlplane.guard.zones import TooManyFilesError, Zone
@@ -180,7 +181,7 @@ def _lost_with_worktree(situation: Situation, zone: Zone, path: str) -> Iterator
     """Git can make a linked worktree again, so only what it has no copy of counts."""
     tree = worktrees.at(zone.root)
     linked = tree and tree.git_dir != tree.common_dir and not within(tree.common_dir, path)
-    status = authorship.uncommitted(zone.root, 1) if linked else None
+    status = uncommitted(zone.root, 1) if linked else None
     if status is None:
         yield from zone.files(path, situation.listings)
         return

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from controlplane.analysis.effects import Action, Effect
 from controlplane.core import projects
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook
@@ -14,7 +15,6 @@ from controlplane.core.paths import within
 from controlplane.core.projects import Project
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import compiled
-from controlplane.guard.effects import Action, Effect
 from controlplane.guard.policy import PERSONAL, Policy
 from controlplane.guard.zones import Listings
 from controlplane.store.journal.database import Journal

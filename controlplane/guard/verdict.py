@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from controlplane.analysis.effects import Analysis, AnalysisError, Circumstances, Invocation, TooLargeError
 from controlplane.core.hooks import ToolCall
 from controlplane.core.text import one_line
 from controlplane.guard import builtin, own_commands, own_files, sacred
-from controlplane.guard.effects import Analysis, AnalysisError, Circumstances, Invocation, TooLargeError
 from controlplane.guard.situation import Finding, Situation
 
 OURSELVES = "controlplane"  # the rule that keeps people in charge
@@ -47,7 +47,7 @@ def judge(situation: Situation, call: ToolCall) -> Verdict:
 
 
 def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:
-    from controlplane.guard.analysis import calls
+    from controlplane.analysis import calls
 
     return calls.analyse(call, circumstances)
 

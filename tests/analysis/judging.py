@@ -3,9 +3,9 @@
 import os
 from fnmatch import fnmatchcase
 
+from controlplane.analysis.calls import analyse
+from controlplane.analysis.effects import Action, Circumstances
 from controlplane.core.hooks import ToolCall
-from controlplane.guard.analysis.calls import analyse
-from controlplane.guard.effects import Action, Circumstances
 from tests.support import programs
 
 SACRED = ("data", ".env", "migrations", "docs/adr")

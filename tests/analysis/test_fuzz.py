@@ -9,12 +9,12 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from controlplane.analysis.effects import AnalysisError, Circumstances, TooLargeError
+from controlplane.analysis.inquiry import Inquiry
+from controlplane.analysis.programs import catalogue, registry
+from controlplane.analysis.shell.parser import parse_fully
+from controlplane.analysis.shell.plain import parse_plain
 from controlplane.core.patches import file_uses
-from controlplane.guard.analysis.inquiry import Inquiry
-from controlplane.guard.analysis.programs import catalogue, registry
-from controlplane.guard.analysis.shell.parser import parse_fully
-from controlplane.guard.analysis.shell.plain import parse_plain
-from controlplane.guard.effects import AnalysisError, Circumstances, TooLargeError
 from tests.analysis.judging import analysis_of
 
 LINES = [line for file in sorted(Path(__file__).parent.glob("corpus/shell*")) for line in file.open()]

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from controlplane.guard.effects import Danger
+from controlplane.analysis.effects import Danger
 from tests.analysis.judging import analysis_of, damaged, effects, sacred_files
 
 ADR = "docs/adr/0002-csv-imports.md"

@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
+from controlplane.analysis.calls import analyse
+from controlplane.analysis.effects import AnalysisError, Circumstances, TooLargeError
+from controlplane.analysis.inquiry import Inquiry
+from controlplane.analysis.overlay import Overlay
+from controlplane.analysis.process import Process
+from controlplane.analysis.shell.evaluator import run_script
 from controlplane.core.hooks import ToolCall
-from controlplane.guard.analysis.calls import analyse
-from controlplane.guard.analysis.inquiry import Inquiry
-from controlplane.guard.analysis.overlay import Overlay
-from controlplane.guard.analysis.process import Process
-from controlplane.guard.analysis.shell.evaluator import run_script
-from controlplane.guard.effects import AnalysisError, Circumstances, TooLargeError
 from tests.analysis.judging import analysis_of, damaged, effects
 from tests.support import programs
 

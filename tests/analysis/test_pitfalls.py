@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from controlplane.analysis import disk
 from controlplane.core.hooks import FileUse, ToolCall
-from controlplane.guard.analysis import disk
 from tests.analysis.judging import analysis_of, damaged, effects
 
 

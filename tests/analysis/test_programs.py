@@ -2,8 +2,8 @@
 
 import pytest
 
+from controlplane.analysis.effects import Danger
 from controlplane.core.hooks import ToolCall
-from controlplane.guard.effects import Danger
 from tests.analysis.judging import analysis_of, damaged, effects
 
 CHANGES = {

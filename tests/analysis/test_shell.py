@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from controlplane.guard.analysis.inquiry import Inquiry
-from controlplane.guard.analysis.overlay import Overlay
-from controlplane.guard.analysis.process import Process
-from controlplane.guard.effects import Circumstances
+from controlplane.analysis.effects import Circumstances
+from controlplane.analysis.inquiry import Inquiry
+from controlplane.analysis.overlay import Overlay
+from controlplane.analysis.process import Process
 
 SNIPPETS = r"""
 case b in a) echo 1;; b|c) echo 2; esac

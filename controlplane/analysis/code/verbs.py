@@ -1,0 +1,147 @@
+"""What the libraries of every language do to files, said once."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from controlplane.analysis import patterns
+from controlplane.analysis.code.objects import Value, text
+from controlplane.analysis.disk import Node
+from controlplane.analysis.process import Process
+from controlplane.analysis.programs import copying
+from controlplane.analysis.values import UNKNOWN, known
+
+
+def open_file(p: Process, path: str, mode: str) -> None:
+    """`mode` is as for C's fopen."""
+    if "x" in mode and (p.kind(path) or not known(path)):
+        return
+    if re.search("[wax]", mode):
+        p.write(path, append="a" in mode)
+    elif "+" in mode:
+        p.edit(path)
+    else:
+        p.read(path)
+
+
+def read(p: Process, path: str) -> str:
+    """Few programs act on what they read, so the content is looked up only if it turns out to matter."""
+    p.read(path)
+    if path != "-" and is_kind(p, path) is False:
+        return ""
+    return p.text(path) if path == "-" or p.inquiry.may_dig() else UNKNOWN
+
+
+def copy(p: Process, source: str, target: str) -> str:
+    """Returns where the copy is."""
+    target = _inside(p, source, target) if p.kind(source) != "folder" else target
+    copying.copy(p, _presumed(p, source), target)
+    return target
+
+
+def move(p: Process, source: str, target: str) -> None:
+    copying.move(p, _presumed(p, source), target)
+
+
+def move_into(p: Process, source: str, target: str) -> str:
+    target = _inside(p, source, target)
+    move(p, source, target)
+    return target
+
+
+def link(p: Process, target: str, name: str) -> str:
+    return run(p, ["ln", "-sT", "--", target, name])
+
+
+def _presumed(p: Process, source: str) -> str:
+    """A file that is missing was most likely written by a call that is not known."""
+    if source and known(path := p.path(source, follow=False)) and not p.files.node(path):
+        p.files.put(path, Node("file"))
+    return source
+
+
+def _inside(p: Process, source: str, target: str) -> str:
+    return f"{target}/{os.path.basename(source.rstrip('/'))}" if p.kind(target) == "folder" else target
+
+
+def remove_empty(p: Process, path: str) -> None:
+    if p.kind(path, follow=False) == "folder" and not p.files.names(p.path(path)):
+        p.delete(path, tree=True)
+
+
+def names(p: Process, folder: str) -> list[str]:
+    return p.files.names(p.path(folder)) if known(p.path(folder)) else [UNKNOWN]
+
+
+def is_kind(p: Process, path: str, kind: str = "") -> bool | str:
+    found = p.kind(path, follow=kind != "link")
+    if not known(p.path(path)) or (not found and p.inquiry.strangers):
+        return UNKNOWN
+    return found == kind if kind else bool(found)
+
+
+def measures(p: Process, path: str) -> dict[str, float | str]:
+    found = p.files.stat(p.path(path))
+    return {"size": found.st_size if found else UNKNOWN, "mtime": found.st_mtime if found else UNKNOWN}
+
+
+def glob(p: Process, pattern: str, start: str = "", *, hidden: bool = False) -> list[str]:
+    """`**` stands for any folders. Paths begin with `start`."""
+    if not known(pattern, p.path(start or ".")):
+        return [os.path.join(start, re.sub(r"\*+", UNKNOWN, pattern.replace("**/", "")))]
+    found = ["/" if pattern.startswith("/") else start]
+    parts = [part for part in pattern.split("/") if part]
+    for part in [*parts, "*"] if parts[-1:] == ["**"] else parts:
+        p.inquiry.seconds_left()
+        if part == "**":
+            found = [each for folder in found for each in folders(p, folder, hidden=hidden)]
+        elif patterns.is_magic(part):
+            found = [
+                os.path.join(folder, name)
+                for folder in found
+                for name in names(p, folder or ".")
+                if patterns.matches(part, name) and (hidden or part[0] == "." or name[0] != ".")
+            ]
+        else:
+            found = [path for folder in found if p.kind(path := os.path.join(folder, part), follow=False)]
+    return found
+
+
+def folders(p: Process, top: str, *, hidden: bool = True) -> list[str]:
+    """A folder and those in it. When time runs short, the rest is one that is unknown."""
+    found = [top]
+    for folder in found:
+        if p.inquiry.hurried():
+            return [*found[:1], os.path.join(top, UNKNOWN)]
+        inside = (os.path.join(folder, n) for n in names(p, folder or ".") if hidden or n[0] != ".")
+        found += [path for path in inside if p.kind(path, follow=False) == "folder"]
+    return found
+
+
+def run(p: Process, command: str | list[str], cwd: str = "", env: Value = None, stdin: Value = None) -> str:
+    """Returns what it prints."""
+    variables = env if isinstance(env, dict) else p.env
+    child = p.child(p.argv, cwd=cwd, env={text(name): text(value) for name, value in variables.items()})
+    child.stdin = p.stdin if stdin is None else text(stdin)
+    child.heard, child.via = True, f"{p.via}{p.name}: "
+    if isinstance(command, str):
+        child.shell(command)
+    else:
+        child.spawn(command)
+    return child.printed()
+
+
+def sql(p: Process, database: str, statements: str) -> None:
+    if database not in ("", ":memory:"):
+        run(p, ["sqlite3", database], stdin=f"{statements};\nCOMMIT;\n")
+
+
+def temporary(p: Process, folder: str = "") -> str:
+    return f"{folder or text(p.env.get('TMPDIR') or '/tmp')}/tmp{p.inquiry.fresh_name()}"
+
+
+def temporary_folder(p: Process, path: str) -> str:
+    if known(p.path(path)):
+        p.files.put(p.path(path), Node("folder"))
+    return path

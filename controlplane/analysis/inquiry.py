@@ -1,0 +1,112 @@
+"""One analysis: its limits, and what it has found so far."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from controlplane.analysis.disk import Disk
+from controlplane.analysis.effects import (
+    Action,
+    Analysis,
+    AnalysisError,
+    Circumstances,
+    Effect,
+    Hazard,
+    Invocation,
+    TooLargeError,
+)
+
+MAX_COMMAND_BYTES = 1_000_000
+MAX_DEPTH = 64
+TOO_DEEP = f"The command is nested more than {MAX_DEPTH} levels deep."
+
+
+class Inquiry:
+    """The first pass over a command skips what is slow to know, such as the output of `grep -r`.
+
+    A second, thorough pass is made only if something was skipped and the result may hang on it.
+    """
+
+    def __init__(self, circumstances: Circumstances) -> None:
+        self.circumstances = circumstances
+        self.disk = Disk()
+        self.memo: dict[Any, Any] = {}  # parsed scripts and git's answers
+        self.deadline = time.monotonic() + circumstances.seconds
+        self.begin(thorough=False)
+
+    def begin(self, *, thorough: bool) -> None:
+        self.thorough = thorough
+        self.skipped = False
+        self.doubtful = False  # something unknown reached a place where it matters
+        self.guessed = False  # both sides of a condition were taken, maybe for want of what was skipped
+        self.strangers: set[str] = set()  # the words of unknown programs, which may have made files
+        self.in_stored_script = False
+        self.depth = 0
+        self._serial = 0
+        self._effects: dict[Effect, None] = {}
+        self._hazards: dict[Hazard, None] = {}
+        self._invocations: dict[Invocation, None] = {}
+
+    def may_dig(self) -> bool:
+        self.skipped = True
+        return self.thorough and not self.hurried()
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise AnalysisError(f"The analysis took more than {self.circumstances.seconds:g} s.")
+        if self.in_stored_script and left < self.circumstances.seconds / 4:  # the rest is for the command
+            raise UnreadableError("A script is too long to follow.")
+        return left
+
+    def hurried(self) -> bool:
+        """Long walks stop at half time, and say what they know."""
+        return self.seconds_left() < self.circumstances.seconds / 2
+
+    def fresh_name(self) -> str:
+        """For what is random, and so names nothing that exists."""
+        self._serial += 1
+        return f"{7_340_000 + self._serial}"
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        if self.depth >= MAX_DEPTH:
+            raise TooLargeError(TOO_DEEP)
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
+
+    @contextmanager
+    def stored_script(self, stored: bool = True) -> Iterator[None]:
+        """Code that the call did not write. Where it cannot be followed, it is as any unknown program."""
+        before = self.in_stored_script
+        self.in_stored_script = before or stored
+        try:
+            yield
+        except (TooLargeError, UnreadableError):
+            if not stored:
+                raise
+        finally:
+            self.in_stored_script = before
+
+    def report(self, found: Effect | Hazard | Invocation) -> None:
+        if isinstance(found, Invocation):
+            self._invocations[found] = None
+        elif isinstance(found, Hazard):
+            self._hazards[found] = None
+            self.doubtful |= self.guessed
+        else:
+            self._effects[found] = None
+            self.doubtful |= self.guessed and found.action is not Action.READ
+
+    def result(self) -> Analysis:
+        return Analysis(list(self._effects), list(self._hazards), list(self._invocations))
+
+
+class UnreadableError(AnalysisError):
+    """Code does not parse, or is too long to follow."""

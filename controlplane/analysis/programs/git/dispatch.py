@@ -1,0 +1,97 @@
+"""Git's global options and aliases, and the handler of each subcommand."""
+
+from __future__ import annotations
+
+import shlex
+from importlib import import_module
+
+from controlplane.analysis.process import Process
+from controlplane.analysis.programs.git import folders, repository
+from controlplane.analysis.programs.git.command import Command
+from controlplane.analysis.programs.options import parse
+from controlplane.analysis.values import UNKNOWN, known
+
+# "module.function": its subcommands
+HANDLERS = {
+    "staging.add": "add stage",
+    "staging.commit": "commit",
+    "staging.remove": "rm",
+    "staging.move": "mv",
+    "restoring.reset": "reset",
+    "restoring.restore": "restore",
+    "restoring.read_tree": "read-tree",
+    "restoring.checkout_index": "checkout-index",
+    "switching.checkout": "checkout",
+    "switching.switch": "switch",
+    "switching.merge": "merge pull rebase cherry-pick revert",
+    "cleaning.clean": "clean",
+    "stashing.stash": "stash",
+    "patches.apply": "apply am",
+    "refs.push": "push",
+    "refs.branch": "branch",
+    "refs.update_ref": "update-ref",
+    "refs.filter_history": "filter-branch filter-repo",
+    "refs.reflog": "reflog",
+    "folders.worktree": "worktree",
+    "folders.submodule": "submodule",
+    "folders.sparse_checkout": "sparse-checkout",
+    "reading.show": "diff log show whatchanged diff-tree diff-index diff-files blame annotate cat-file",
+    "reading.grep": "grep",
+    "reading.rev_parse": "rev-parse",
+    "reading.answer": "ls-files ls-tree status merge-base rev-list check-ignore for-each-ref",
+    "reading.export": "archive bundle format-patch config merge-file",
+}
+_HANDLER_OF = {verb: handler for handler, verbs in HANDLERS.items() for verb in verbs.split()}
+# An alias cannot take the name of a command, so these need no look at the configuration.
+_HARMLESS = {"fetch", "tag", "remote", "help", "version", "describe", "shortlog", "ls-remote", "gc", "fsck"}
+
+
+def git(p: Process) -> None:
+    options = parse(p.args, "C c git-dir work-tree namespace config-env", stop=True)
+    if not options.operands or options.operands[0] in _HARMLESS:
+        return
+    verb, *args = options.operands
+    if args[:1] in (["-h"], ["--help"]):
+        return
+    run = p.child([f"git {verb}", *args])
+    for folder in options.all("C"):
+        run.cwd = run.path(folder)
+    run.cwd = run.path(".")
+    if verb in ("clone", "init"):
+        folders.create(run, verb)
+        return
+    named = [options.get(name) or p.env.get(variable, "") for name, variable in _PLACES]
+    git_dir, work_tree = (word and run.path(word) for word in named)
+    if not known(run.cwd, git_dir, work_tree):
+        # It may well be this repository, and what that would lose is all that can be told.
+        p.inquiry.doubtful = True
+        run.cwd, git_dir, work_tree = p.files.resolve(p.inquiry.circumstances.cwd), "", ""
+    found = repository.find(p.inquiry, p.files, run.cwd, git_dir, work_tree)
+    if found is None or p.files.kind(run.cwd) != "folder":
+        return
+    settings = {key.lower(): value for key, _, value in (each.partition("=") for each in options.all("c"))}
+    command = Command(run, found, verb, settings)
+    if verb in _HANDLER_OF:
+        module, function = _HANDLER_OF[verb].split(".")
+        getattr(import_module(f"{__package__}.{module}"), function)(command)
+    elif alias := command.setting(f"alias.{verb.lower()}"):
+        _expand(command, alias, p, p.args[: -len(options.operands)])
+        return
+    p.inherit(run)
+
+
+_PLACES = (("git-dir", "GIT_DIR"), ("work-tree", "GIT_WORK_TREE"))
+
+
+def _expand(g: Command, alias: str, p: Process, global_options: list[str]) -> None:
+    """An alias is read, and judged as what it stands for."""
+    if alias.startswith("!"):
+        script = alias[1:] + ' "$@"' * bool(g.p.args)
+        p.shell(script, ["sh", *g.p.args], cwd=g.root, label=g.p.name)
+        return
+    try:
+        words = shlex.split(alias)
+    except ValueError:
+        words = [UNKNOWN]
+    if words[:1] != [g.verb]:
+        p.spawn(["git", *global_options, *words, *g.p.args])

@@ -1,0 +1,152 @@
+"""Programs whose job is to run another."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+
+from controlplane.analysis.process import Process
+from controlplane.analysis.programs.options import parse
+from controlplane.analysis.programs.registry import stranger
+from controlplane.analysis.values import unlines
+
+# The options that take a value, and how many operands come before the command.
+_WRAPPERS = {
+    "sudo": ("u g h p C D R T U r t user group host prompt chdir", 0),
+    "doas": ("u C", 0),
+    "nice": ("n adjustment", 0),
+    "timeout": ("s k signal kill-after", 1),
+    "time": ("f o format output", 0),
+    "stdbuf": ("i o e input output error", 0),
+    "ionice": ("c n class classdata", 0),
+    "caffeinate": ("t w", 0),
+    "taskset": ("", 1),
+    "chrt": ("", 1),
+    "xvfb-run": ("s n f e server-args server-num", 0),
+    "strace": ("o e p s E u P", 0),
+    "dotenv": ("e f v c file", 0),
+}
+_RUNNER_VALUED = (
+    "p n w C python with with-requirements with-editable from spec extra group only-group no-group package "
+    "project directory cwd env-file index index-url extra-index-url name prefix e environment manifest-path"
+)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "dropdb", "mysqladmin")
+
+
+def wrapper(p: Process) -> None:
+    valued, skipped = _WRAPPERS.get(p.name, ("", 0))
+    options = parse(p.args, valued, stop=True)
+    command = options.operands[skipped:]
+    if p.name in ("time", "strace"):
+        p.write(options.get("o", "output"))
+    if (p.name, *command[:1]) in (("dotenv", "run"), ("rtk", "proxy")):
+        command = command[1:]
+    if not (p.name == "sudo" and options.has("l", "v", "list")):
+        _with_settings(p, command, dict(p.env), options.get("D", "chdir") if p.name == "sudo" else "")
+
+
+def after_dashes(p: Process) -> None:
+    """Those that add secrets to a command's environment, as `op run -- COMMAND` does."""
+    stranger(p)
+    if "--" in p.args:
+        p.spawn(p.args[p.args.index("--") + 1 :])
+
+
+def env(p: Process) -> None:
+    options = parse(p.args, "u C S P unset chdir split-string", stop=True)
+    command = [*_words(options.get("S", "split-string")), *options.operands]
+    cleared = options.has("i", "ignore-environment") or command[:1] == ["-"]
+    kept = {k: v for k, v in p.env.items() if not cleared and k not in options.all("u", "unset")}
+    if not command and p.heard:
+        p.emit(unlines(f"{name}={value}" for name, value in kept.items()))
+    _with_settings(p, command[command[:1] == ["-"] :], kept, options.get("C", "chdir"))
+
+
+def _with_settings(p: Process, command: list[str], variables: dict[str, str], cwd: str) -> None:
+    while command and (command[0] == "--" or _ASSIGNMENT.match(command[0])):
+        name, equals, value = command.pop(0).partition("=")
+        variables |= {name: value} if equals else {}
+    p.spawn(command, cwd=cwd, env=variables)
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return []
+
+
+def command_option(p: Process) -> None:
+    """flock, su and script take either `-c CODE` or, after one operand, a command."""
+    options = parse(p.args, "c w E s timeout command", stop=p.name == "flock")
+    rest = options.operands[1:]
+    if rest[:1] in (["-c"], ["--command"]):
+        p.shell("".join(rest[1:2]))
+    elif options.has("c", "command"):
+        p.shell(options.get("c", "command"))
+    elif p.name != "su":
+        p.spawn(
+            p.args[len(p.args) - len(rest) :]
+            if p.name == "flock"
+            else p.args[p.args.index(rest[0]) :]
+            if rest
+            else []
+        )
+    if p.name == "script":
+        p.write("".join(options.operands[:1]))
+
+
+def watch(p: Process) -> None:
+    p.shell(" ".join(parse(p.args, "n interval", stop=True).operands))
+
+
+def tmux(p: Process) -> None:
+    verb, *rest = parse(p.args, "f L S", stop=True).operands or [""]
+    if verb in ("new", "new-session", "neww", "new-window", "splitw", "split-window"):
+        options = parse(rest, "c e F l n s t x y", stop=True)
+        words = options.operands
+        p.shell(shlex.join(words) if words[1:] else "".join(words), cwd=options.get("c"))
+
+
+def runner(p: Process) -> None:
+    """`uv run`, `poetry run`, `bundle exec` and the like."""
+    args, cwd = ["run", *p.args] if p.name == "uvx" else p.args, ""
+    stranger(p)
+    while True:
+        options = parse(args, _RUNNER_VALUED, stop=True)
+        cwd = options.get("directory", "cwd", "C", default=cwd)
+        verb, *args = options.operands or [""]
+        if verb != "tool":
+            break
+    if verb not in ("run", "exec", "x"):
+        return
+    options = parse(args, _RUNNER_VALUED, stop=True)
+    command = options.operands[p.name == "direnv" :]
+    if p.name == "mise" and "--" in command:
+        command = command[command.index("--") + 1 :]
+    if command and options.has("m", "module"):
+        command = ["python", "-m", *command]
+    elif command and (command[0].endswith(".py") or command[0] == "-"):
+        command = ["python", *command]
+    elif command:
+        command[0] = re.sub(r"(?<=\w)(@|==).*", "", command[0])
+    p.spawn(command, cwd=options.get("directory", "cwd", default=cwd))
+
+
+def container(p: Process) -> None:
+    """A container's files are its own, but a database in it is as real as any."""
+    stranger(p)
+    if p.args[:1] == ["cp"] and len(p.args) > 2 and ":" in p.args[-2]:
+        p.spawn(["scp", *p.args[-2:]])
+    if not {"exec", "run"} & set(p.args):
+        return
+    inner = [
+        _words(word) if before in ("-c", "-lc") else []
+        for before, word in zip(p.args, p.args[1:], strict=False)
+    ]
+    for words in (p.args, *inner):
+        starts = [index for index, word in enumerate(words) if os.path.basename(word) in _DATABASE_CLIENTS]
+        if starts:
+            p.spawn([os.path.basename(words[starts[0]]), *words[starts[0] + 1 :]])

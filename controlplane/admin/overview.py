@@ -12,12 +12,12 @@ from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.projects import EMBEDDED
 from controlplane.guard import overrides, rules
-from controlplane.guard.vault import coverage
 from controlplane.memory import service as memory
 from controlplane.store.journal import outbox
 from controlplane.store.postgres import connection
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.scope import Scope
+from controlplane.vault import coverage
 from controlplane.worker import control
 
 

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Form, Response
 from controlplane.guard import audit, explain, overrides, rules
 from controlplane.guard.audit import Kind
 from controlplane.guard.policy import ON
-from controlplane.guard.vault import coverage
 from controlplane.store.scope import Scope
+from controlplane.vault import coverage
 from controlplane.web.visits import PAGE_ROWS, Visit, Visiting
 
 router = APIRouter(prefix="/guard")

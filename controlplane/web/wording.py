@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from controlplane.clients.registry import TITLES
 from controlplane.continuity.state import rule_name, short_id
 from controlplane.core.text import ago, counted, one_line, printable
-from controlplane.guard.vault.coverage import size
+from controlplane.vault.coverage import size
 
 
 def client(name: str) -> str:

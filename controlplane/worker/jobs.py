@@ -6,9 +6,9 @@ from controlplane.clients import registry
 from controlplane.continuity import jobs as continuity
 from controlplane.continuity import sources
 from controlplane.guard import jobs as guard
-from controlplane.guard.vault import jobs as vault
 from controlplane.memory import jobs as memory
 from controlplane.store.scope import Job, ProjectScope
+from controlplane.vault import jobs as vault
 from controlplane.worker import delivery, team_jobs
 
 

@@ -15,10 +15,10 @@ from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import hooks as guard
-from controlplane.guard.vault import hooks as vault
 from controlplane.store.journal import cache
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
+from controlplane.vault import hooks as vault
 
 if TYPE_CHECKING:
     from controlplane.guard.hooks import Ruling

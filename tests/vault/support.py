@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from controlplane.cli.commands import undo as command
 from controlplane.core.hooks import FileUse, Hook, Moment, ToolCall
-from controlplane.guard.vault import undoing
 from controlplane.store.scope import Scope
+from controlplane.vault import undoing
 from controlplane.worker import routing
 
 SACRED = ("data/**", "/.env", "migrations/**", "docs/adr/**")

@@ -8,8 +8,8 @@ from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import Mode, TaskContext, TaskRule
 from controlplane.guard import overrides, rules
 from controlplane.guard.hooks import Ruling
-from controlplane.guard.vault import from_git, hooks, undoing
 from controlplane.store.scope import Scope
+from controlplane.vault import from_git, hooks, undoing
 from tests.vault.support import Agent, sh, states, undo
 
 

@@ -13,9 +13,9 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.hooks import Moment, ToolCall
 from controlplane.core.tasks import Mode
 from controlplane.guard import rules
-from controlplane.guard.vault import copies, coverage, jobs, sweeping, undoing, watch
 from controlplane.store.journal import recovery
 from controlplane.store.journal import vault as stored
+from controlplane.vault import copies, coverage, jobs, sweeping, undoing, watch
 from tests.support.people import eventually
 from tests.vault.support import Agent, outside_a_call, sh, states, undo
 

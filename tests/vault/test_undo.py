@@ -11,8 +11,8 @@ import pytest
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.hooks import Moment, ToolCall
 from controlplane.guard import audit
-from controlplane.guard.vault import copies, undoing
 from controlplane.store.scope import Scope
+from controlplane.vault import copies, undoing
 from tests.vault.support import Agent, sh, states, undo
 
 

@@ -92,7 +92,7 @@ def _say_coverage(scope: Scope | None, rule: PathRule, personal: bool) -> None:
         files = "1 file" if count == 1 else f"{min(count, COUNTED):,}{' or more' * (count >= COUNTED)} files"
         say(f"It covers {files} now." if count else "No file matches it yet.")
     if scope and count:
-        from controlplane.guard.vault import coverage
+        from controlplane.vault import coverage
 
         for line in coverage.lines(coverage.report(scope, rule_name(rule, personal=personal))):
             say(line)

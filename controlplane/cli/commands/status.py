@@ -40,7 +40,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from controlplane.guard.vault import coverage
+    from controlplane.vault import coverage
 
     project, member, rules = found["project"], found["member"], found["rules"]
     yield "Project", f"{project['name']}, in {project['root']}{' (automation)' * project['automation']}"

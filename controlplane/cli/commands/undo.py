@@ -26,7 +26,7 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Bring back sacred files that a call changed or deleted. What it overwrites is saved first."""
-    from controlplane.guard.vault import undoing
+    from controlplane.vault import undoing
 
     if (list_ and incident is not None) or (as_json and not list_):
         raise ControlplaneError("Run `controlplane undo --list [--json]`, or `controlplane undo [ID]`.")
@@ -54,7 +54,7 @@ def _row(found: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _restore(scope: Scope, incident: str | None, yes: bool) -> None:
-    from controlplane.guard.vault import telling, undoing
+    from controlplane.vault import telling, undoing
 
     plan = undoing.plan(scope, incident)
     if plan is None:

@@ -14,9 +14,9 @@ from controlplane.core.hooks import Hook, ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.core.text import printable
 from controlplane.guard import watched
-from controlplane.guard.vault.watch import Watch, typed_in
 from controlplane.store.journal.vault_incidents import OPEN, Span
 from controlplane.store.scope import Scope
+from controlplane.vault.watch import Watch, typed_in
 
 if TYPE_CHECKING:
     from controlplane.guard.hooks import Ruling

@@ -15,15 +15,15 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked
 from controlplane.core.text import one_line
 from controlplane.guard import audit
-from controlplane.guard.vault import calls, concluding, copies, settling, sweeping, telling
-from controlplane.guard.vault.examining import Examiner
-from controlplane.guard.vault.watch import Watch, kind_of, stamp_of
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.journal.recovery import JournalError
 from controlplane.store.journal.vault import FOLDER, LINK, Entry
 from controlplane.store.journal.vault_incidents import DAMAGE, OPEN, RESTORED, SAVED, Change, Incident, Span
 from controlplane.store.scope import ProjectScope, Scope
+from controlplane.vault import calls, concluding, copies, settling, sweeping, telling
+from controlplane.vault.examining import Examiner
+from controlplane.vault.watch import Watch, kind_of, stamp_of
 
 MAX_LISTED = 1000  # files of one incident
 BATCH = 500

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from controlplane.core import git, worktrees
 from controlplane.core.worktrees import Worktree
-from controlplane.guard.vault import copies
-from controlplane.guard.vault.watch import Watch
 from controlplane.store.journal.vault import FILE, FOLDER
 from controlplane.store.journal.vault_incidents import Change
+from controlplane.vault import copies
+from controlplane.vault.watch import Watch
 
 SECONDS = 0.5  # for each question
 PATIENT_SECONDS = 10

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from controlplane.core.hooks import Reply
 from controlplane.core.text import one_line
 from controlplane.guard import audit
-from controlplane.guard.vault.watch import Watch
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.journal.vault import FOLDER
 from controlplane.store.journal.vault_incidents import DAMAGE, Change, Incident
+from controlplane.vault.watch import Watch
 
 MAX_INCIDENTS = 3
 MAX_NAMED = 10

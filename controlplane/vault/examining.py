@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from controlplane.core import faults
 from controlplane.core.tasks import Mode
-from controlplane.guard.vault import copies, limits
-from controlplane.guard.vault.watch import Watch, kind_of, stamp_of
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.database import MemoryJournal
 from controlplane.store.journal.vault import FOLDER, Entry
+from controlplane.vault import copies, limits
+from controlplane.vault.watch import Watch, kind_of, stamp_of
 
 TICK_SECONDS = 0.02  # two changes within this may get the same file times
 WHOLE_SECOND_TICK = 2

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
-from controlplane.guard.vault import calls
-from controlplane.guard.vault.watch import OPEN_SECONDS, Watch
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.journal.database import Journal, MemoryJournal
 from controlplane.store.journal.vault_incidents import OPEN
 from controlplane.store.scope import Scope
+from controlplane.vault import calls
+from controlplane.vault.watch import OPEN_SECONDS, Watch
 
 if TYPE_CHECKING:
     from controlplane.guard.hooks import Ruling
@@ -105,7 +105,7 @@ def on_stop(scope: Scope, hook: Hook) -> Reply:
 
 def _catch_up(watch: Watch) -> None:
     if watch.tree.rules != watch.rules and not isinstance(watch.journal, MemoryJournal):
-        from controlplane.guard.vault import sweeping
+        from controlplane.vault import sweeping
 
         sweeping.sweep_for(watch, FIRST_SWEEP_SECONDS)
     _look(watch)
@@ -115,7 +115,7 @@ def _look(watch: Watch) -> None:
     for _ in range(2):  # a sweep may store an earlier state of a file while this looks at it
         if not (stirred := watch.stirred()):
             return
-        from controlplane.guard.vault import examining, settling
+        from controlplane.vault import examining, settling
 
         examiner = examining.Examiner(watch, LOOK_SECONDS)
         examiner.look(stirred)
@@ -125,7 +125,7 @@ def _look(watch: Watch) -> None:
 
 def _conclude(watch: Watch, interrupted: set[int] | None = None) -> None:
     if incidents.pending(watch.journal, watch.tree.id):
-        from controlplane.guard.vault import concluding
+        from controlplane.vault import concluding
 
         concluding.conclude(watch, LOOK_SECONDS, interrupted or ())
         if isinstance(watch.journal, MemoryJournal):
@@ -137,6 +137,6 @@ def _news(watch: Watch, hook: Hook) -> Reply:
     news = incidents.take_news(watch.journal, session, None if hook.moment is Moment.STOP else agent)
     if not any(news):
         return Reply()
-    from controlplane.guard.vault import telling
+    from controlplane.vault import telling
 
     return telling.reply(watch, *news)

@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from controlplane.guard import audit
-from controlplane.guard.vault import from_git
-from controlplane.guard.vault.examining import RESTLESS
-from controlplane.guard.vault.settling import UNFINISHED
-from controlplane.guard.vault.watch import Watch
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.journal.vault import FOLDER
 from controlplane.store.journal.vault_incidents import DAMAGE, OPEN, PENDING, QUIET, Change, Incident, Span
+from controlplane.vault import from_git
+from controlplane.vault.examining import RESTLESS
+from controlplane.vault.settling import UNFINISHED
+from controlplane.vault.watch import Watch
 
 BATCH = 500
 MAX_ALARMS = 2  # for one file, within ALARM_SECONDS

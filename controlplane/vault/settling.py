@@ -11,13 +11,13 @@ from controlplane.core.paths import within
 from controlplane.core.tasks import Mode
 from controlplane.guard import audit
 from controlplane.guard.sacred import Claim
-from controlplane.guard.vault.examining import RESTLESS, Examiner, Sighting
-from controlplane.guard.vault.watch import NEAR_FILES, OPEN_SECONDS, Watch
 from controlplane.store.journal import guard as authors
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.journal.vault import Entry
 from controlplane.store.journal.vault_incidents import OPEN, PENDING, QUIET, Change, Incident, Span
+from controlplane.vault.examining import RESTLESS, Examiner, Sighting
+from controlplane.vault.watch import NEAR_FILES, OPEN_SECONDS, Watch
 
 CLOCK_LAG = 0.01  # file times come from a clock that lags the real one by up to this
 RESTLESS_SECONDS = 600

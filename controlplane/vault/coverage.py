@@ -7,12 +7,12 @@ from typing import Any
 
 from controlplane.core.text import printable
 from controlplane.guard import audit
-from controlplane.guard.vault import limits, sweeping
-from controlplane.guard.vault.examining import Gap
-from controlplane.guard.vault.watch import Watch
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.recovery import JournalError
 from controlplane.store.scope import Scope
+from controlplane.vault import limits, sweeping
+from controlplane.vault.examining import Gap
+from controlplane.vault.watch import Watch
 
 MAX_LISTED = 100
 MAX_SHOWN = 5

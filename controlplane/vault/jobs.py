@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from controlplane.core import projects
-from controlplane.guard.vault import copies, hooks, limits, undoing
-from controlplane.guard.vault.examining import Gap
-from controlplane.guard.vault.sweeping import Sweep
-from controlplane.guard.vault.watch import OPEN_SECONDS, Watch
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents as incidents
 from controlplane.store.scope import Job, ProjectScope
+from controlplane.vault import copies, hooks, limits, undoing
+from controlplane.vault.examining import Gap
+from controlplane.vault.sweeping import Sweep
+from controlplane.vault.watch import OPEN_SECONDS, Watch
 
 DAY = 86400
 SLICE_SECONDS = 0.05

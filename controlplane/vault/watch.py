@@ -16,9 +16,9 @@ from controlplane.core.tasks import Mode, TaskContext, TaskRule
 from controlplane.guard import compiled, watched
 from controlplane.guard.policy import PERSONAL
 from controlplane.guard.sacred import Claim
-from controlplane.guard.vault import limits
 from controlplane.store.journal import vault as stored
 from controlplane.store.scope import ProjectScope
+from controlplane.vault import limits
 
 NEAR_FILES = 100
 NEAR_FOLDERS = 30

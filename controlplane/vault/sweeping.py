@@ -10,11 +10,11 @@ from itertools import chain, islice, zip_longest
 
 from controlplane.core.paths import within
 from controlplane.guard import zones
-from controlplane.guard.vault import concluding, settling
-from controlplane.guard.vault.examining import Examiner, Gap
-from controlplane.guard.vault.watch import BY_PRODUCT, NEAR_FILES, NEAR_FOLDERS, Watch, stamp_at
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.vault import FOLDER, Entry
+from controlplane.vault import concluding, settling
+from controlplane.vault.examining import Examiner, Gap
+from controlplane.vault.watch import BY_PRODUCT, NEAR_FILES, NEAR_FOLDERS, Watch, stamp_at
 
 STEP = 200  # files
 STEP_SECONDS = 0.02

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from controlplane.continuity import gleaning, prohibitions
+from controlplane.continuity import gleaning
 from controlplane.continuity.recording.entries import Entry, Mark
 from controlplane.continuity.state import (
     Decision,
@@ -23,6 +23,7 @@ from controlplane.continuity.state import (
     united,
 )
 from controlplane.core.events import Kind
+from controlplane.language import prohibitions
 
 MAX_TURNS, MAX_INSTRUCTIONS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 200, 1000, 200, 30, 12
 MAX_FAILING = 5

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controlplane.continuity.instructions import sentences
-from controlplane.continuity.prohibitions import MAX_RULES, apply
-from controlplane.continuity.prohibitions.paths import Repository
 from controlplane.core.tasks import Mode, TaskRule
+from controlplane.language.instructions import sentences
+from controlplane.language.prohibitions import MAX_RULES, apply
+from controlplane.language.prohibitions.paths import Repository
 
 LINES = Path(__file__).with_name("prohibition_cases.txt").read_text(encoding="utf-8").splitlines()
 CASES = [

@@ -66,7 +66,7 @@ def of_event(event: Event, root: str) -> Entry:
         entry["whole_plan"] = event.whole_plan
     entry["key"] = _key(entry)
     if is_request and "text" in entry and not event.agent:  # a subagent's job instructs nobody else
-        from controlplane.continuity import instructions
+        from controlplane.language import instructions
 
         entry["instructions"] = instructions.sentences(entry["text"])
     return entry

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from controlplane.continuity.instructions.words import FILLER
+from controlplane.language.instructions.words import FILLER
 
 READ = (
     r"(?:read(?:ing)?|open(?:ing|ed)?|access(?:ing|ed)?|view(?:ing|ed)?|cat"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from controlplane.continuity.instructions.words import (
+from controlplane.language.instructions.words import (
     ACTION,
     FILLER,
     LABEL,
@@ -13,7 +13,7 @@ from controlplane.continuity.instructions.words import (
     is_label,
     rx,
 )
-from controlplane.continuity.prohibitions.phrases import MY_RULE
+from controlplane.language.prohibitions.phrases import MY_RULE
 
 _DASH = r"[\u2014\u2013]"
 _PATH = r"(?:\w[./]\w|\w/|`|\.\w)"

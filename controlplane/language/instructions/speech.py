@@ -6,12 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from controlplane.continuity.instructions import pastes
-from controlplane.continuity.instructions.words import (
-    MACHINE_WORDS,
-    respelt,
-    rx,
-)
+from controlplane.language.instructions import pastes
+from controlplane.language.instructions.words import MACHINE_WORDS, respelt, rx
 
 MAX_SENTENCE = 600  # characters; anything longer is no plain sentence
 MAX_LIST = 30

@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-from controlplane.continuity.instructions.speech import own_sentences
-from controlplane.continuity.instructions.words import (
-    ACTION,
-    FILLER,
-    IMPERATIVE,
-    LABEL,
-    REQUEST,
-    rx,
-)
+from controlplane.language.instructions.speech import own_sentences
+from controlplane.language.instructions.words import ACTION, FILLER, IMPERATIVE, LABEL, REQUEST, rx
 
 SHORT_PROMPT = 700  # characters of a person's own; in a longer prompt only firm wording counts
 MAX_FROM_ONE_PROMPT = 12

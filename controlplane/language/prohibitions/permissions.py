@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from controlplane.continuity.instructions.words import FILLER, REQUEST
-from controlplane.continuity.prohibitions.phrases import AND, CHANGES, OFF, VERB
+from controlplane.language.instructions.words import FILLER, REQUEST
+from controlplane.language.prohibitions.phrases import AND, CHANGES, OFF, VERB
 
 EDITS = (
     r"(?:edit|touch|update|modify|change|alter|rewrite|refactor|delete|remove|rename|fix|patch"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from controlplane.continuity.instructions.speech import GAP
-from controlplane.continuity.instructions.words import rx
-from controlplane.continuity.prohibitions import context, phrases
-from controlplane.continuity.prohibitions import permissions as say
-from controlplane.continuity.prohibitions.paths import Target
-from controlplane.continuity.prohibitions.reading import Paths, Reader
+from controlplane.language.instructions.speech import GAP
+from controlplane.language.instructions.words import rx
+from controlplane.language.prohibitions import context, phrases
+from controlplane.language.prohibitions import permissions as say
+from controlplane.language.prohibitions.paths import Target
+from controlplane.language.prohibitions.reading import Paths, Reader
 
 
 class Permit(NamedTuple):

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from controlplane.continuity.instructions.speech import GAP
-from controlplane.continuity.instructions.words import rx
+from controlplane.language.instructions.speech import GAP
+from controlplane.language.instructions.words import rx
 
 MAX_ENTRIES = 20_000  # looked at in search of a bare name
 _NOT_SEARCHED = frozenset(

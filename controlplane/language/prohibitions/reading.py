@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from controlplane.continuity.instructions.words import FILLER, is_imperative, rx
-from controlplane.continuity.prohibitions import context
-from controlplane.continuity.prohibitions import phrases as say
-from controlplane.continuity.prohibitions.paths import Repository, Target
+from controlplane.language.instructions.words import FILLER, is_imperative, rx
+from controlplane.language.prohibitions import context
+from controlplane.language.prohibitions import phrases as say
+from controlplane.language.prohibitions.paths import Repository, Target
 
 MAX_CLAUSES = 20
 MAX_WORDS = 40  # looked at in search of a path

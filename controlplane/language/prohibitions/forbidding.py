@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from controlplane.continuity.instructions.words import is_imperative, rx
-from controlplane.continuity.prohibitions import context
-from controlplane.continuity.prohibitions import phrases as say
-from controlplane.continuity.prohibitions.paths import Target
-from controlplane.continuity.prohibitions.reading import Paths, Reader
 from controlplane.core.tasks import Mode
+from controlplane.language.instructions.words import is_imperative, rx
+from controlplane.language.prohibitions import context
+from controlplane.language.prohibitions import phrases as say
+from controlplane.language.prohibitions.paths import Target
+from controlplane.language.prohibitions.reading import Paths, Reader
 
 
 class Forbid(NamedTuple):

@@ -8,14 +8,14 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from controlplane.continuity.instructions.speech import own_sentences
-from controlplane.continuity.instructions.words import respelt, rx
 from controlplane.core.tasks import Mode, TaskRule
+from controlplane.language.instructions.speech import own_sentences
+from controlplane.language.instructions.words import respelt, rx
 
 if TYPE_CHECKING:
-    from controlplane.continuity.prohibitions.forbidding import Forbid
-    from controlplane.continuity.prohibitions.lifting import Permit
-    from controlplane.continuity.prohibitions.paths import Target
+    from controlplane.language.prohibitions.forbidding import Forbid
+    from controlplane.language.prohibitions.lifting import Permit
+    from controlplane.language.prohibitions.paths import Target
 
 MAX_RULES = 100  # for one task
 
@@ -40,10 +40,10 @@ def apply(
     """The rules that stand after a person typed this prompt. `just_made`: the prompt before it made one."""
     if not standing and not rx(_MAY_FORBID).search(respelt(prompt.replace("\u2019", "'"))):
         return standing
-    from controlplane.continuity.prohibitions.forbidding import Forbid, forbids
-    from controlplane.continuity.prohibitions.lifting import permits, releases
-    from controlplane.continuity.prohibitions.paths import Repository
-    from controlplane.continuity.prohibitions.reading import Reader
+    from controlplane.language.prohibitions.forbidding import Forbid, forbids
+    from controlplane.language.prohibitions.lifting import permits, releases
+    from controlplane.language.prohibitions.paths import Repository
+    from controlplane.language.prohibitions.reading import Reader
 
     repository = Repository(root, os.path.realpath(cwd))
     sentences = own_sentences(prompt)
@@ -121,7 +121,7 @@ def _is_exception(rule: TaskRule) -> bool:
 
 
 def _target(rule: TaskRule) -> Target:
-    from controlplane.continuity.prohibitions.paths import Target
+    from controlplane.language.prohibitions.paths import Target
 
     return Target(rule.pattern.removeprefix("!"), rule.outside)
 

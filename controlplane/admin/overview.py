@@ -11,7 +11,8 @@ from controlplane.continuity import service as continuity
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.projects import EMBEDDED
-from controlplane.guard import overrides, rules
+from controlplane.guard.policy import rules
+from controlplane.guard.verdict import overrides
 from controlplane.memory import service as memory
 from controlplane.store.journal import outbox
 from controlplane.store.postgres import connection

@@ -1,1 +1,1 @@
-"""Rules, the effects of tool calls, verdicts and the vault."""
+"""The rules, and verdicts on tool calls."""

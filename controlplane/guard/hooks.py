@@ -16,9 +16,10 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Reply, ToolCall
 from controlplane.core.tasks import TaskContext
-from controlplane.guard import authorship, compiled, patterns, verdict
-from controlplane.guard.policy import PERSONAL, CommandRule, PathRule
-from controlplane.guard.situation import Finding, Situation
+from controlplane.guard.policy import compiled, patterns
+from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule
+from controlplane.guard.verdict import authorship, judging
+from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
 from controlplane.store.journal.recovery import JournalError
@@ -59,7 +60,7 @@ def before_tool(home: Home, journal: Journal, scope: Scope | None, hook: Hook, t
     if call is None or (call.command is None and not call.files and not call.mcp):
         return Ruling()
     situation = Situation(home, journal, scope, hook, task)
-    analysis, findings, fault = verdict.judge(situation, call)
+    analysis, findings, fault = judging.judge(situation, call)
     if fault:
         _note_fault(situation, fault)
     reply, excused, code = _settle(situation, findings)
@@ -67,7 +68,7 @@ def before_tool(home: Home, journal: Journal, scope: Scope | None, hook: Hook, t
         return Ruling(reply)
     writes, programs = _writes(analysis), tuple(each.argv for each in analysis.invocations)
     if any(effect.action == Action.DELETE for effect in analysis.effects):
-        from controlplane.guard import decisions
+        from controlplane.guard.verdict import decisions
 
         decisions.note_deletions(situation, analysis.effects)
     with _unless_broken():
@@ -95,7 +96,7 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
     with _unless_broken():
         authorship.note_call(scope.journal, hook.session, () if brought else writes, pending.mixed, began)
     if pending.asked:
-        from controlplane.guard import decisions
+        from controlplane.guard.verdict import decisions
 
         decisions.note_approval(scope, hook, pending.asked)
     return Ruling(Reply(), writes, tuple(map(tuple, pending.commands)), pending.excused)
@@ -103,7 +104,7 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
 
 def on_start(scope: Scope, hook: Hook) -> Reply:
     """Note what is uncommitted, and remind the person of a pause."""
-    from controlplane.guard import overrides
+    from controlplane.guard.verdict import overrides
 
     if hook.cause == "compact":
         return Reply()
@@ -148,7 +149,9 @@ def _line(rule: PathRule | CommandRule) -> str:
 def _settle(situation: Situation, findings: list[Finding]) -> tuple[Reply, bool, str]:
     if not findings:
         return Reply(), False, ""
-    from controlplane.guard import decisions  # few calls get here, and a cold verdict pays for each import
+    from controlplane.guard.verdict import (
+        decisions,  # few calls get here, and a cold verdict pays for each import
+    )
 
     return decisions.settle(situation, findings)
 
@@ -156,7 +159,7 @@ def _settle(situation: Situation, findings: list[Finding]) -> tuple[Reply, bool,
 def _note_fault(situation: Situation, fault: Exception) -> None:
     """A command with a syntax error is the agent's own mistake, and not worth the user's attention."""
     home, has_parser = situation.home, situation.home.shfmt.exists()
-    if verdict.is_bug(fault):
+    if judging.is_bug(fault):
         faults.log(home, "Analysing a call", fault)
     if not has_parser and situation.command:
         message = "The shell parser is missing, so commands are only searched for sacred paths."
@@ -165,7 +168,7 @@ def _note_fault(situation: Situation, fault: Exception) -> None:
         cause = f"{type(fault).__name__}: {fault}" if situation.scope else type(fault).__name__
         message = f"A call could not be analysed, and was only searched for sacred paths ({cause})."
         remedy = "`controlplane check COMMAND` shows what the guard makes of a command."
-        faults.record(home, "analysis", message, remedy, tell=verdict.is_bug(fault))
+        faults.record(home, "analysis", message, remedy, tell=judging.is_bug(fault))
 
 
 def _writes(analysis: Analysis) -> tuple[str, ...]:
@@ -218,7 +221,7 @@ def _without_verdict(scope: Scope, hook: Hook, call: ToolCall) -> _Pending:
     if call.command is not None or any(use.action != "read" for use in call.files):
         with suppress(Exception):  # recorded when the verdict met it
             given = Circumstances(hook.cwd, hook.env, str(scope.home.shfmt), reads_matter=False)
-            analysis = verdict.analyse(call, given)
+            analysis = judging.analyse(call, given)
     return _Pending(time.time(), _writes(analysis), [each.argv for each in analysis.invocations])
 
 

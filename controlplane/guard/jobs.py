@@ -2,7 +2,9 @@
 
 import time
 
-from controlplane.guard import audit, overrides, refreshing
+from controlplane.guard import audit
+from controlplane.guard.policy import refreshing
+from controlplane.guard.verdict import overrides
 from controlplane.store.journal import guard as stored
 from controlplane.store.scope import Job, ProjectScope
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from controlplane.core.home import Home
 from controlplane.core.tasks import TaskContext
-from controlplane.guard import compiled, zones
-from controlplane.guard.policy import PERSONAL
-from controlplane.guard.sacred import Claim, typed_rules
+from controlplane.guard.policy import compiled, zones
+from controlplane.guard.policy.model import PERSONAL
+from controlplane.guard.verdict.sacred import Claim, typed_rules
 
 
 def claims(home: Home, project: str, root: str, task: TaskContext | None = None) -> list[Claim]:
@@ -34,7 +34,7 @@ def enforced(home: Home, given: Sequence[Claim]) -> list[Claim]:
     """Without those that only warn, or that `pause` or `allow --for` has set aside."""
     if not (home.path / "overrides").exists():  # the usual case, in which a verdict is spared the import
         return [claim for claim in given if not claim.zone.rule.warn]
-    from controlplane.guard import overrides
+    from controlplane.guard.verdict import overrides
 
     current = overrides.waivers(home)
     return [

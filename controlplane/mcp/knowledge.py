@@ -123,7 +123,9 @@ def list_rules(caller: Caller, offset: Offset = 0) -> str:
     prohibited for this task. Only a person can lift one, so if a rule is in your way, stop and ask.
     """
     from controlplane.continuity.state import rule_name
-    from controlplane.guard import hooks, overrides, rules
+    from controlplane.guard import hooks
+    from controlplane.guard.policy import rules
+    from controlplane.guard.verdict import overrides
     from controlplane.store.journal import streams
 
     scope = caller.scope

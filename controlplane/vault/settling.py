@@ -10,7 +10,7 @@ from functools import cached_property
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode
 from controlplane.guard import audit
-from controlplane.guard.sacred import Claim
+from controlplane.guard.verdict.sacred import Claim
 from controlplane.store.journal import guard as authors
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents as incidents

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
 from controlplane.core.paths import within
-from controlplane.guard import zones
+from controlplane.guard.policy import zones
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.vault import FOLDER, Entry
 from controlplane.vault import concluding, settling

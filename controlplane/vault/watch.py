@@ -13,9 +13,10 @@ from typing import Any
 
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext, TaskRule
-from controlplane.guard import compiled, watched
-from controlplane.guard.policy import PERSONAL
-from controlplane.guard.sacred import Claim
+from controlplane.guard import watched
+from controlplane.guard.policy import compiled
+from controlplane.guard.policy.model import PERSONAL
+from controlplane.guard.verdict.sacred import Claim
 from controlplane.store.journal import vault as stored
 from controlplane.store.scope import ProjectScope
 from controlplane.vault import limits

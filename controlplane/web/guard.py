@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
 
-from controlplane.guard import audit, explain, overrides, rules
+from controlplane.guard import audit
 from controlplane.guard.audit import Kind
-from controlplane.guard.policy import ON
+from controlplane.guard.policy import rules
+from controlplane.guard.policy.model import ON
+from controlplane.guard.verdict import explain, overrides
 from controlplane.store.scope import Scope
 from controlplane.vault import coverage
 from controlplane.web.visits import PAGE_ROWS, Visit, Visiting

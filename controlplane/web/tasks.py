@@ -13,7 +13,7 @@ from fastapi import APIRouter, HTTPException, Response
 from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.pressure import LEVELS
 from controlplane.continuity.state import State
-from controlplane.guard import overrides
+from controlplane.guard.verdict import overrides
 from controlplane.memory.claiming import QUIET_SECONDS
 from controlplane.store.journal.file_claims import Claim
 from controlplane.store.postgres import activity, file_claims, projects

@@ -7,7 +7,7 @@ import time
 import uuid
 
 from controlplane import __version__
-from controlplane.guard import overrides
+from controlplane.guard.verdict import overrides
 from controlplane.store.journal import cache, outbox
 from controlplane.store.journal import purges as local_purges
 from controlplane.store.postgres import members, purges

@@ -1,7 +1,7 @@
 """What an agent is given at its start and after a compaction."""
 
 from controlplane.continuity import service, sources
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 
 
 def section(text, heading):

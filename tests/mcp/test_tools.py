@@ -12,7 +12,7 @@ from controlplane.continuity import service as continuity
 from controlplane.continuity import sources
 from controlplane.core import faults, projects
 from controlplane.core.hooks import Moment
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 from controlplane.mcp import answers, server
 from controlplane.memory import service as memory
 from controlplane.worker import delivery, routing

@@ -14,7 +14,8 @@ from typer.testing import CliRunner
 from controlplane.cli.commands import rules, verdicts
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import TaskContext
-from controlplane.guard import authorship, hooks, verdict
+from controlplane.guard import hooks
+from controlplane.guard.verdict import authorship, judging
 from controlplane.store.scope import Scope
 
 
@@ -37,7 +38,7 @@ def cli(scope, repo, monkeypatch):
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """A loaded machine must not turn a verdict into a fault."""
-    analyse, uncommitted = verdict.analyse, authorship.uncommitted
+    analyse, uncommitted = judging.analyse, authorship.uncommitted
     monkeypatch.setattr(authorship, "uncommitted", lambda root, _timeout=0: uncommitted(root, 120))
     monkeypatch.setattr(verdict, "analyse", lambda call, given: analyse(call, replace(given, seconds=120)))
 

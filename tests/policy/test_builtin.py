@@ -3,7 +3,7 @@
 import pytest
 
 from controlplane.core.errors import ControlplaneError
-from controlplane.guard import commands
+from controlplane.guard.policy import commands
 
 BREACHES = {
     "delete-home": "rm -rf ~/$UNSET",

@@ -8,7 +8,7 @@ import pytest
 
 from controlplane.core import projects
 from controlplane.core.errors import ControlplaneError
-from controlplane.guard import overrides
+from controlplane.guard.verdict import overrides
 
 CALL = "rm data/app.db"
 

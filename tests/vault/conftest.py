@@ -1,7 +1,7 @@
 import pytest
 
 from controlplane.core.hooks import Moment
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 from controlplane.vault import from_git, hooks
 from tests.vault.support import SACRED, Agent
 

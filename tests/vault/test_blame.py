@@ -6,8 +6,9 @@ import pytest
 
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import Mode, TaskContext, TaskRule
-from controlplane.guard import overrides, rules
 from controlplane.guard.hooks import Ruling
+from controlplane.guard.policy import rules
+from controlplane.guard.verdict import overrides
 from controlplane.store.scope import Scope
 from controlplane.vault import from_git, hooks, undoing
 from tests.vault.support import Agent, sh, states, undo

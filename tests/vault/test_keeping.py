@@ -12,7 +12,7 @@ import pytest
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.hooks import Moment, ToolCall
 from controlplane.core.tasks import Mode
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 from controlplane.store.journal import recovery
 from controlplane.store.journal import vault as stored
 from controlplane.vault import copies, coverage, jobs, sweeping, undoing, watch

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 from controlplane.memory import service as memory
 from tests.support import people
 from tests.support.memories import texts

@@ -9,7 +9,9 @@ from controlplane.admin import removal
 from controlplane.continuity import service as continuity
 from controlplane.continuity import sources
 from controlplane.core.projects import EMBEDDED
-from controlplane.guard import audit, overrides, rules
+from controlplane.guard import audit
+from controlplane.guard.policy import rules
+from controlplane.guard.verdict import overrides
 from controlplane.memory import service as memory
 from controlplane.store.embedded import server
 from controlplane.web.visits import PAGE_ROWS

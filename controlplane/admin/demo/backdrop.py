@@ -10,7 +10,7 @@ from controlplane.admin.demo.actor import Actor
 from controlplane.continuity import sources
 from controlplane.core.home import Home
 from controlplane.core.tasks import Mode
-from controlplane.guard import rules
+from controlplane.guard.policy import rules
 from controlplane.memory import service as memory
 from controlplane.store.scope import Scope
 

@@ -12,8 +12,8 @@ from controlplane.core import identity, projects, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked
 from controlplane.core.projects import EMBEDDED, Project
-from controlplane.guard import refreshing, rules
-from controlplane.guard.policy import Policy
+from controlplane.guard.policy import refreshing, rules
+from controlplane.guard.policy.model import Policy
 from controlplane.store.journal import cache, tables
 from controlplane.store.postgres import connection, members, passwords, schema, transfer
 from controlplane.store.postgres import projects as stored_projects

@@ -15,7 +15,7 @@ from controlplane.core.tasks import Mode
 from controlplane.store.scope import Scope
 
 if TYPE_CHECKING:
-    from controlplane.guard.policy import PathRule, Policy
+    from controlplane.guard.policy.model import PathRule, Policy
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="List the rules, review them as a file, switch built-in ones.")
@@ -59,7 +59,7 @@ def protect(
     ] = None,
 ) -> None:
     """Protect a path or forbid a command. Run it again to change the rule."""
-    from controlplane.guard import differences, patterns, rules
+    from controlplane.guard.policy import differences, patterns, rules
 
     home, scope = Home.find(), scope_if_any()
     if command:
@@ -79,8 +79,8 @@ def protect(
 
 def _say_coverage(scope: Scope | None, rule: PathRule, personal: bool) -> None:
     """A mistyped pattern, or one that the shell expanded, shows in the count."""
-    from controlplane.guard import zones
-    from controlplane.guard.sacred import rule_name
+    from controlplane.guard.policy import zones
+    from controlplane.guard.verdict.sacred import rule_name
 
     laid = zones.lay((rule,), [scope.root] if scope else [], str(Path.home()))
     listings = zones.Listings(seconds=1)
@@ -104,8 +104,8 @@ def unprotect(
     personal: Personal = False,
 ) -> None:
     """Remove a rule."""
-    from controlplane.guard import rules
-    from controlplane.guard.policy import BUILTINS
+    from controlplane.guard.policy import rules
+    from controlplane.guard.policy.model import BUILTINS
 
     home, scope = Home.find(), scope_if_any()
     own = rules.stored_name(home, pattern, scope)
@@ -124,7 +124,8 @@ def unprotect(
 @group.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the rules in force on this machine."""
-    from controlplane.guard import overrides, rules
+    from controlplane.guard.policy import rules
+    from controlplane.guard.verdict import overrides
 
     home, scope = Home.find(), scope_if_any()
     if scope:
@@ -142,10 +143,10 @@ def list_(as_json: AsJson = False) -> None:
 @group.command()
 def export(personal: Personal = False) -> None:
     """Print the rules as TOML, for review or for `policy apply`."""
-    from controlplane.guard import compiled, exchange
-    from controlplane.guard.policy import PERSONAL
+    from controlplane.guard.policy import compiled, toml_file
+    from controlplane.guard.policy.model import PERSONAL
 
-    print(exchange.render(compiled.load(Home.find(), PERSONAL) if personal else _current(here())), end="")
+    print(toml_file.render(compiled.load(Home.find(), PERSONAL) if personal else _current(here())), end="")
 
 
 @group.command()
@@ -156,12 +157,12 @@ def apply(
     yes: Yes = False,
 ) -> None:
     """Make the rules exactly those of a TOML file, after showing the difference."""
-    from controlplane.guard import compiled, differences, exchange, refreshing, rules
-    from controlplane.guard.policy import PERSONAL
+    from controlplane.guard.policy import compiled, differences, refreshing, rules, toml_file
+    from controlplane.guard.policy.model import PERSONAL
 
     owner = Home.find() if personal else here()
     current = compiled.load(owner, PERSONAL) if isinstance(owner, Home) else refreshing.refresh(owner)
-    wanted = exchange.read(file, lambda typed: rules.stored_pattern(owner, typed))
+    wanted = toml_file.read(file, lambda typed: rules.stored_pattern(owner, typed))
     changes = differences.difference(current, wanted)
     for change in changes:
         say(str(change))
@@ -180,7 +181,7 @@ def builtin(
     personal: Personal = False,
 ) -> None:
     """Switch a built-in rule on or off, or lock it."""
-    from controlplane.guard import rules
+    from controlplane.guard.policy import rules
 
     home, scope = Home.find(), scope_if_any()
     name, state = name.lower(), state.lower()
@@ -194,7 +195,7 @@ def builtin(
 
 
 def _current(scope: Scope) -> Policy:
-    from controlplane.guard import compiled, refreshing
+    from controlplane.guard.policy import compiled, refreshing
 
     try:
         return refreshing.refresh(scope)

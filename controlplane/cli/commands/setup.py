@@ -73,7 +73,8 @@ def _report(outcome: Outcome) -> None:
 
 def _propose(scope: Scope, *, ask: bool) -> None:
     from controlplane.continuity import sources
-    from controlplane.guard import hooks, proposals, rules
+    from controlplane.guard import hooks
+    from controlplane.guard.policy import proposals, rules
 
     found = [] if sources.listed(scope) else sources.proposed(scope.root)
     if found:

@@ -92,7 +92,8 @@ def statusline() -> None:
 
 def _bar(scope: ProjectScope, session: str) -> list[str]:
     from controlplane.continuity import service
-    from controlplane.guard import overrides, rules
+    from controlplane.guard.policy import rules
+    from controlplane.guard.verdict import overrides
 
     parts = []
     for row in service.live_sessions(scope):

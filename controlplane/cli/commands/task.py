@@ -157,7 +157,7 @@ def promote(
 ) -> None:
     """Make a rule that was typed in chat a rule of the project."""
     from controlplane.continuity.state import rule_name
-    from controlplane.guard import rules as policy
+    from controlplane.guard.policy import rules as policy
 
     scope = reachable()
     chosen = {

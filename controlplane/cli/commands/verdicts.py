@@ -33,7 +33,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Show what a command would do, and the guard's verdict on it."""
-    from controlplane.guard import audit, explain
+    from controlplane.guard import audit
+    from controlplane.guard.verdict import explain
 
     scope = scope_if_any()
     found = explain.explain(Home.find(), scope, command, os.getcwd(), os.environ)
@@ -65,7 +66,7 @@ def allow(
     ] = None,
 ) -> None:
     """Let a refused call through once, on this machine. Works offline."""
-    from controlplane.guard import overrides
+    from controlplane.guard.verdict import overrides
 
     seconds = None if for_ is None else duration(for_)
     refusal = overrides.allow(Home.find(), code, seconds)
@@ -84,7 +85,8 @@ def pause(
 
     `pause off` also takes back what `allow` gave.
     """
-    from controlplane.guard import overrides, rules
+    from controlplane.guard.policy import rules
+    from controlplane.guard.verdict import overrides
 
     home, scope = Home.find(), scope_if_any()
     project, root = (scope.project.id, scope.root) if scope else ("", "")

@@ -10,10 +10,11 @@ from controlplane.core import git, worktrees
 from controlplane.core.inert_git import uncommitted
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
-from controlplane.guard import authorship, commands, zones
-from controlplane.guard.policy import BUILTINS, LOCKED, OFF, CommandRule, builtin_state
-from controlplane.guard.sacred import SPELL_IT_OUT
-from controlplane.guard.situation import Finding, Place, Situation
+from controlplane.guard.policy import commands, zones
+from controlplane.guard.policy.model import BUILTINS, LOCKED, OFF, CommandRule, builtin_state
+from controlplane.guard.verdict import authorship
+from controlplane.guard.verdict.sacred import SPELL_IT_OUT
+from controlplane.guard.verdict.situation import Finding, Place, Situation
 
 HISTORY = ("objects", "refs", "HEAD", "packed-refs", "refs/heads", "objects/pack")
 MAX_DISCARDS = 20

@@ -6,11 +6,8 @@ import time
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
-from controlplane.guard import compiled
-from controlplane.guard.policy import (
-    PERSONAL,
-    Policy,
-)
+from controlplane.guard.policy import compiled
+from controlplane.guard.policy.model import PERSONAL, Policy
 from controlplane.store.journal import cache
 from controlplane.store.scope import ProjectScope
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from controlplane.core import faults
 from controlplane.core.files import locked, stamp, write_atomic
 from controlplane.core.home import Home
-from controlplane.guard.policy import PERSONAL, Policy
+from controlplane.guard.policy.model import PERSONAL, Policy
 
 FORMAT = 1
 NO_RULES = Policy()

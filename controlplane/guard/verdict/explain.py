@@ -8,8 +8,9 @@ from typing import Any
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import TaskContext
-from controlplane.guard import commands, decisions, verdict
-from controlplane.guard.situation import Finding, Situation
+from controlplane.guard.policy import commands
+from controlplane.guard.verdict import decisions, judging
+from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
 
@@ -24,11 +25,11 @@ def explain(
     call = ToolCall("", "check", command)
     hook = Hook("cli", "", Moment.BEFORE_TOOL, "", cwd, can_ask=True, call=call, env=env)
     situation = Situation(home, scope.journal if scope else Journal(home), scope, hook, TaskContext())
-    analysis, findings, fault = verdict.judge(situation, call)
+    analysis, findings, fault = judging.judge(situation, call)
     standing, waived = decisions.divide(situation, findings)
     outcome = "warn" if any(each.warn for each in findings) else "pass"
     if standing:
-        outcome = "ask" if verdict.may_ask(standing) else "deny"
+        outcome = "ask" if judging.may_ask(standing) else "deny"
     return {
         "verdict": outcome,
         "effects": [

@@ -14,9 +14,9 @@ from controlplane.core.hooks import Hook
 from controlplane.core.paths import within
 from controlplane.core.projects import Project
 from controlplane.core.tasks import TaskContext
-from controlplane.guard import compiled
-from controlplane.guard.policy import PERSONAL, Policy
-from controlplane.guard.zones import Listings
+from controlplane.guard.policy import compiled
+from controlplane.guard.policy.model import PERSONAL, Policy
+from controlplane.guard.policy.zones import Listings
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
 

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from controlplane.analysis.effects import Action, Effect
 from controlplane.core import worktrees
 from controlplane.core.hooks import Hook, Reply
-from controlplane.guard import audit, overrides, verdict
+from controlplane.guard import audit
 from controlplane.guard.audit import Kind
-from controlplane.guard.situation import Finding, Place, Situation
+from controlplane.guard.verdict import judging, overrides
+from controlplane.guard.verdict.situation import Finding, Place, Situation
 from controlplane.store.scope import Scope
 
 
@@ -33,24 +34,24 @@ def settle(situation: Situation, findings: Sequence[Finding]) -> tuple[Reply, bo
     if standing and not any(each.locked for each in standing):
         if overrides.use_once(home, code, hook, standing):
             standing, waived = [], [*waived, *standing]
-        elif hook.can_ask and verdict.may_ask(standing):
+        elif hook.can_ask and judging.may_ask(standing):
             overrides.note_refusal(home, code, standing)
             _note(situation, Kind.ASKED, standing, code)
             question = (
-                f"controlplane: {verdict.account(standing)} (`controlplane allow {code}` lets it through.)"
+                f"controlplane: {judging.account(standing)} (`controlplane allow {code}` lets it through.)"
             )
             return Reply("ask", question), True, code
     if standing:
-        if all(each.rule == verdict.OURSELVES for each in standing):
+        if all(each.rule == judging.OURSELVES for each in standing):
             code = ""
         else:
             overrides.note_refusal(home, code, standing)
         _note(situation, Kind.REFUSED, standing, code)
-        return Reply("deny", verdict.refusal(standing, code)), False, code
+        return Reply("deny", judging.refusal(standing, code)), False, code
     warned = [each for each in findings if each.warn]
     _note(situation, Kind.OVERRIDDEN, waived, code)
     _note(situation, Kind.WARNED, warned, "")
-    warning = f"controlplane let this call run, since the rule only warns. {verdict.account(warned)}"
+    warning = f"controlplane let this call run, since the rule only warns. {judging.account(warned)}"
     return Reply(context=warning, notice=warning) if warned else Reply(), bool(waived), code
 
 

@@ -16,7 +16,7 @@ from controlplane.core.files import stamp
 from controlplane.core.hooks import FileUse
 from controlplane.core.paths import within
 from controlplane.core.projects import MARKER
-from controlplane.guard.situation import Situation
+from controlplane.guard.verdict.situation import Situation
 
 OUR_COMMAND = "/bin/hook"
 MAX_SETTINGS_BYTES = 2_000_000

@@ -10,7 +10,7 @@ from contextlib import suppress
 from controlplane.core import git, worktrees
 from controlplane.core.files import stamp
 from controlplane.core.inert_git import uncommitted
-from controlplane.guard.zones import entries
+from controlplane.guard.policy.zones import entries
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
 from controlplane.store.journal.guard import Baseline, Write

@@ -15,8 +15,8 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.core.text import one_line
-from controlplane.guard import commands, rules
-from controlplane.guard.policy import BUILTINS, OFF, ON, CommandRule, PathRule, Policy
+from controlplane.guard.policy import commands, rules
+from controlplane.guard.policy.model import BUILTINS, OFF, ON, CommandRule, PathRule, Policy
 
 FORMAT = 1
 MAX_BYTES = 1_000_000

@@ -13,9 +13,9 @@ from itertools import islice
 
 from controlplane.core.files import stamp
 from controlplane.core.paths import within
-from controlplane.guard import patterns
-from controlplane.guard.patterns import ANY_FOLDERS
-from controlplane.guard.policy import PathRule
+from controlplane.guard.policy import patterns
+from controlplane.guard.policy.model import PathRule
+from controlplane.guard.policy.patterns import ANY_FOLDERS
 
 MAX_LINK_SCAN = 1000  # entries of one folder that are searched for symlinks
 MAX_KEPT = 512

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from controlplane.guard.policy import (
-    BUILTINS,
-    CommandRule,
-    PathRule,
-    Policy,
-)
+from controlplane.guard.policy.model import BUILTINS, CommandRule, PathRule, Policy
 
 
 class Change(NamedTuple):

@@ -11,9 +11,10 @@ from controlplane.core.home import Home
 from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.core.text import one_line
-from controlplane.guard import audit, commands, compiled, patterns
-from controlplane.guard.differences import Change, difference
-from controlplane.guard.policy import (
+from controlplane.guard import audit
+from controlplane.guard.policy import commands, compiled, patterns
+from controlplane.guard.policy.differences import Change, difference
+from controlplane.guard.policy.model import (
     BUILTINS,
     LOCKED,
     OFF,
@@ -24,7 +25,7 @@ from controlplane.guard.policy import (
     Policy,
     builtin_state,
 )
-from controlplane.guard.refreshing import refresh
+from controlplane.guard.policy.refreshing import refresh
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import ProjectScope, Scope
 

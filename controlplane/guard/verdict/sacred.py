@@ -13,10 +13,11 @@ from controlplane.core import worktrees
 from controlplane.core.inert_git import uncommitted
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
-from controlplane.guard import authorship, zones
-from controlplane.guard.policy import PathRule
-from controlplane.guard.situation import Finding, Situation
-from controlplane.guard.zones import TooManyFilesError, Zone
+from controlplane.guard.policy import zones
+from controlplane.guard.policy.model import PathRule
+from controlplane.guard.policy.zones import TooManyFilesError, Zone
+from controlplane.guard.verdict import authorship
+from controlplane.guard.verdict.situation import Finding, Situation
 
 MAX_FINDINGS = 50  # for each rule
 MAX_WORDS = 20_000

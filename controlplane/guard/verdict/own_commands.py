@@ -13,9 +13,9 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.paths import within
 from controlplane.core.projects import EMBEDDED
 from controlplane.core.tasks import Mode
-from controlplane.guard import commands, patterns
-from controlplane.guard.policy import PERSONAL, CommandRule, PathRule, at_least_as_strict
-from controlplane.guard.situation import Situation
+from controlplane.guard.policy import commands, patterns
+from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule, at_least_as_strict
+from controlplane.guard.verdict.situation import Situation
 
 NAMES = ("controlplane", "agent-controlplane")
 # All else is a person's to run, so that a command added later is closed until it is listed here.

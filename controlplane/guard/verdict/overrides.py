@@ -17,7 +17,7 @@ from controlplane.core.hooks import Hook
 from controlplane.core.purges import Purge, scrubbed
 from controlplane.core.text import one_line
 from controlplane.guard import audit
-from controlplane.guard.situation import Finding
+from controlplane.guard.verdict.situation import Finding
 from controlplane.store.journal.database import Journal
 
 EVERY_RULE = "*"

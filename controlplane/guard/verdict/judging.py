@@ -9,8 +9,8 @@ from typing import NamedTuple
 from controlplane.analysis.effects import Analysis, AnalysisError, Circumstances, Invocation, TooLargeError
 from controlplane.core.hooks import ToolCall
 from controlplane.core.text import one_line
-from controlplane.guard import builtin, own_commands, own_files, sacred
-from controlplane.guard.situation import Finding, Situation
+from controlplane.guard.verdict import builtin, own_commands, own_files, sacred
+from controlplane.guard.verdict.situation import Finding, Situation
 
 OURSELVES = "controlplane"  # the rule that keeps people in charge
 LIMITS = "limits"

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from controlplane.core import git
 from controlplane.core.tasks import Mode
-from controlplane.guard import patterns
+from controlplane.guard.policy import patterns
 
 MAX_PROPOSALS = 12
 

@@ -1,0 +1,1 @@
+"""What the rules are, and how they are stored and changed. It knows nothing of calls."""

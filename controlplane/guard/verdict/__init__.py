@@ -1,0 +1,1 @@
+"""A call against the rules. `judging.judge` is the way in."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from controlplane.continuity.layout import size
+from controlplane.continuity.budget import size
 from controlplane.continuity.state import Rule, rule_name, short_id
 from controlplane.core.text import ago, counted, one_line
 from controlplane.store.journal import tasks

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from controlplane.continuity import gleaning
+from controlplane.continuity import excerpts
 from controlplane.continuity.recording.entries import Entry, Mark
 from controlplane.continuity.state import (
     Decision,
@@ -93,17 +93,17 @@ def set_rules(state: State, rules: list[Rule]) -> None:
 
 def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     text = entry.get("text", "")
-    slight = gleaning.is_slight(text)
+    slight = excerpts.is_slight(text)
     if state.status != "open" and not slight and len(text.split()) > 3:
         state = _successor(state, entry)
     if not state.named and (not state.title or (state.slight and not slight)):
-        state.title = gleaning.title(text)
+        state.title = excerpts.title(text)
     state.requests += 1
     state.slight = state.slight and slight and state.requests < TALK_TURNS
     state.first_request = state.first_request or text[:CURRENT_TEXT]
     if not state.opened:
         state.opening.append(state.requests)
-        state.opened = not (slight or gleaning.is_bare_command(text)) or len(state.opening) == TALK_TURNS
+        state.opened = not (slight or excerpts.is_bare_command(text)) or len(state.opening) == TALK_TURNS
     state.said_next = state.thought = ""
     _begin_turn(state, text)
     if not speaker.agent:
@@ -168,8 +168,8 @@ def _turn(state: State) -> Turn:
 def _message(state: State, entry: Entry, _: Speaker) -> None:
     text = entry.get("text", "")
     _turn(state)["answer"] = text[:CURRENT_TEXT]
-    state.said_next = gleaning.next_step(text)
-    for decision in gleaning.decisions(text):
+    state.said_next = excerpts.next_step(text)
+    for decision in excerpts.decisions(text):
         _decide(state, Decision(text=decision, saved=False))
 
 
@@ -179,9 +179,9 @@ def _decide(state: State, decision: Decision) -> None:
         same[0]["saved"] |= decision["saved"]
         return
     state.decisions.append(decision)
-    gleaned = [each for each in state.decisions if not each["saved"]]
-    if len(gleaned) > MAX_DECISIONS:
-        state.decisions.remove(gleaned[0])
+    picked = [each for each in state.decisions if not each["saved"]]
+    if len(picked) > MAX_DECISIONS:
+        state.decisions.remove(picked[0])
     del state.decisions[: -5 * MAX_DECISIONS]
 
 
@@ -202,7 +202,7 @@ def _tool(state: State, entry: Entry, _: Speaker) -> None:
         state.failing = [
             each
             for each in state.failing
-            if state.calls - each["call"] <= LOOK_CALLS or not gleaning.is_one_off(each["command"])
+            if state.calls - each["call"] <= LOOK_CALLS or not excerpts.is_one_off(each["command"])
         ]
 
 
@@ -247,10 +247,10 @@ def _outcome(state: State, entry: Entry) -> None:
         )
         if len(others) > MAX_FAILING:
             others.remove(
-                next((each for each in others[:-1] if gleaning.is_one_off(each["command"])), others[0])
+                next((each for each in others[:-1] if excerpts.is_one_off(each["command"])), others[0])
             )
         state.resolved = [each for each in state.resolved if each != command]
-    elif len(others) < len(state.failing) and not gleaning.is_one_off(command):
+    elif len(others) < len(state.failing) and not excerpts.is_one_off(command):
         state.resolved = [*state.resolved, command][-MAX_FAILING:]
     state.failing = others
 
@@ -300,7 +300,7 @@ def _saved(state: State, entry: Entry, _: Speaker) -> None:
         state.errors = entry["errors"]
     if entry.get("stage", "").lower() in DONE_STAGES:
         state.status = "done"
-    state.title = state.title or gleaning.title(state.goal or state.next_step or "Saved work")
+    state.title = state.title or excerpts.title(state.goal or state.next_step or "Saved work")
     state.slight = False
     _note_files(state, entry.get("changed", []))
     for decision in entry.get("decisions", ()):

@@ -42,9 +42,9 @@ def respond(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
     if hook.moment is Moment.OTHER:
         return Reply()
     if hook.moment is not Moment.BEFORE_TOOL:
-        from controlplane.continuity import moments
+        from controlplane.continuity import lifecycle
 
-        return moments.respond(scope, hook, around)
+        return lifecycle.respond(scope, hook, around)
     if hook.call and hook.call.mcp:
         if hook.call.mcp[0].endswith("controlplane"):
             mcp_calls.note(scope.journal, hook, hook.call.id)

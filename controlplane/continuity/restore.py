@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from controlplane.continuity import briefing, fold, gitstate, gleaning
+from controlplane.continuity import briefing, excerpts, fold, gitstate
+from controlplane.continuity.budget import Page, size
 from controlplane.continuity.gitstate import some
-from controlplane.continuity.layout import Page, size
 from controlplane.continuity.state import Failure, Instruction, State, Turn, rule_name, short_id
 from controlplane.core.text import counted, one_line
 
@@ -62,7 +62,7 @@ def _each_error_once(failures: list[Failure]) -> list[Failure]:
     """Two spellings of a command that fail with the same words are one failure."""
     by_error: dict[object, Failure] = {}
     for each in failures:
-        told = tuple(gleaning.telling_lines(each["output"], 2)) or each["command"]
+        told = tuple(excerpts.telling_lines(each["output"], 2)) or each["command"]
         by_error.setdefault((told, each["exit_code"]), each)
     return list(by_error.values())
 
@@ -83,7 +83,7 @@ class _Writer:
         newest = state.failing[::-1]
         exited = next((each for each in newest if each["exit_code"] is not None), None)
         worth_telling = [
-            each for each in newest if each is exited or not gleaning.is_one_off(each["command"])
+            each for each in newest if each is exited or not excerpts.is_one_off(each["command"])
         ]
         self.failing = _each_error_once(worth_telling)
         self.files_shown = 0
@@ -209,7 +209,7 @@ class _Writer:
 
     def _last_words(self, limit: int) -> None:
         answer = self.state.turns[-1]["answer"] if self.state.turns else ""
-        words = answer if self.roomy else gleaning.gist(answer, limit)
+        words = answer if self.roomy else excerpts.gist(answer, limit)
         if words != self.state.upcoming():
             self._now("The agent last said", words, limit, 3)
 
@@ -231,7 +231,7 @@ class _Writer:
         # White space can matter in a command, so it is kept; indenting stops a line from posing as ours.
         shown = (command if len(command) <= limit else command[: limit - 1] + "…").replace("\n", "\n    ")
         output = "".join(
-            f"\n  > {line}" for line in gleaning.telling_lines(failure["output"], lines) if lines
+            f"\n  > {line}" for line in excerpts.telling_lines(failure["output"], lines) if lines
         )
         text = f"- `{shown}`" + (f" ({', '.join(notes)})" if notes else "") + output
         self.page.offer(FAILING, failure["call"], text, -failure["call"])
@@ -288,13 +288,13 @@ class _Writer:
     def _subagents(self, count: int) -> None:
         for number, each in list(enumerate(self.state.subagents))[::-1][:count]:
             job = one_line(each["job"].partition("\n")[0], 80) or "A subagent"
-            result = gleaning.gist(each["result"], 1200 if self.roomy else 240) or "no result yet"
+            result = excerpts.gist(each["result"], 1200 if self.roomy else 240) or "no result yet"
             self.page.offer(SUBAGENTS, number, f"- {job}: {result}", number)
 
     def _turn(self, turn: Turn, asked: int, answered: int) -> None:
         first = turn["number"] == 1
         request = "The first request" if first else f'"{one_line(turn["request"], asked)}"'
-        answer = f" → {gleaning.gist(turn['answer'], answered)}" if turn["answer"] and answered else ""
+        answer = f" → {excerpts.gist(turn['answer'], answered)}" if turn["answer"] and answered else ""
         if first and not answer:
             return
         self.page.offer(TURNS, turn["number"], f"- {turn['number']}. {request}{answer}", turn["number"])

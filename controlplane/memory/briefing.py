@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from controlplane.core.hooks import Hook
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import notes, relevance, shelf
+from controlplane.memory import note_cache, notes, relevance
 from controlplane.store.journal import cache, file_claims
 from controlplane.store.scope import ProjectScope, Scope
 
@@ -19,7 +19,7 @@ def overdue(scope: Scope) -> list[str]:
     today = date.today().isoformat()
     due = [
         each
-        for each in cache.get(scope.journal, scope.project.id, shelf.FOLLOW_UPS, [])
+        for each in cache.get(scope.journal, scope.project.id, note_cache.FOLLOW_UPS, [])
         if each["due"] <= today
     ]
     lines = []

@@ -9,7 +9,7 @@ from contextlib import suppress
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook
-from controlplane.memory import embedding, notes, relevance, shelf
+from controlplane.memory import embedding, note_cache, notes, relevance
 from controlplane.store.journal import memory_sessions, outbox
 from controlplane.store.scope import Scope
 
@@ -33,7 +33,7 @@ _tried: dict[str, object] = {}  # by project: the last change that a prompt wait
 def for_prompt(scope: Scope, hook: Hook) -> str:
     prompt = next((event.text for event in hook.events if event.kind is Kind.REQUEST), "")[:READ_CHARACTERS]
     deadline = time.monotonic() + DEADLINE_SECONDS
-    held = _current_shelf(scope) if prompt else None
+    held = _current_notes(scope) if prompt else None
     if not held or not held.memories:
         return ""
     ranked = [held.memories[each] for each in held.index.relevant(prompt, _cosines(held, prompt, deadline))]
@@ -58,25 +58,25 @@ def line(memory: notes.Record) -> str:
     return f"{label}: {notes.quoted(memory['text'], NOTE_CHARACTERS)}"
 
 
-def _current_shelf(scope: Scope) -> shelf.Shelf | None:
+def _current_notes(scope: Scope) -> note_cache.NoteCache | None:
     """Waits for Postgres only after a change on this machine that the worker has not seen, and once."""
-    held, mark = shelf.held(scope), shelf.mark(scope)
+    held, mark = note_cache.held(scope), note_cache.mark(scope)
     if held and held.mark == mark:
         return held
     if _tried.get(scope.project.id, ()) != mark:
         _tried[scope.project.id] = mark
-        with suppress(TimeoutError, ControlplaneError):  # the job that refreshes the shelf reports these
-            return _fetcher.submit(shelf.refresh, scope).result(DEADLINE_SECONDS)
+        with suppress(TimeoutError, ControlplaneError):  # the job that refreshes the cache reports these
+            return _fetcher.submit(note_cache.refresh, scope).result(DEADLINE_SECONDS)
     return None
 
 
-def _cosines(held: shelf.Shelf, prompt: str, deadline: float) -> dict[int, float]:
+def _cosines(held: note_cache.NoteCache, prompt: str, deadline: float) -> dict[int, float]:
     model = embedding.loaded(held.model)
     if not model or not held.vectors or len(relevance.words(prompt)) < 2:
         return {}
     vector = _embedder.submit(model.embed, prompt[:EMBEDDED_CHARACTERS])
     try:
-        return shelf.cosines(held, vector.result(deadline - time.monotonic()), relevance.NEAR)
+        return note_cache.cosines(held, vector.result(deadline - time.monotonic()), relevance.NEAR)
     except TimeoutError:
         vector.cancel()
         return {}

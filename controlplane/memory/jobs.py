@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 
-from controlplane.memory import briefing, claiming, embedding, harvest, searching, shelf
+from controlplane.memory import briefing, claiming, embedding, note_cache, searching
+from controlplane.memory.extraction import job
 from controlplane.store.journal import file_claims as local_claims
 from controlplane.store.journal import memory_sessions
 from controlplane.store.postgres import file_claims, memories
@@ -21,14 +22,14 @@ def refresh_claims(scope: ProjectScope) -> None:
     claiming.mirror(scope, live)
 
 
-def refresh_shelf(scope: ProjectScope) -> None:
-    shelf.refresh(scope)
+def refresh_notes(scope: ProjectScope) -> None:
+    note_cache.refresh(scope)
 
 
 def embed(scope: ProjectScope) -> bool:
     """Also keeps the model ready for prompts, if there are memories to compare them with."""
     more = searching.embed_waiting(scope, BATCH)
-    if (held := shelf.held(scope)) and held.vectors:
+    if (held := note_cache.held(scope)) and held.vectors:
         embedding.load(scope, held.model)
     return more
 
@@ -44,10 +45,10 @@ def tidy(scope: ProjectScope) -> None:
 
 JOBS: tuple[Job, ...] = (
     Job("file claims", "sync", 2, refresh_claims),
-    Job("memories", "sync", 3, refresh_shelf),
+    Job("memories", "sync", 3, refresh_notes),
     Job("related tasks", "sync", 5, briefing.refresh_tasks),
-    Job("extraction", "sync", 1, harvest.by_rules, on_flush=True),
+    Job("extraction", "sync", 1, job.by_rules, on_flush=True),
     Job("embedding", "slow", 2, embed),
-    Job("extraction by a model", "slow", 2, harvest.by_model),
+    Job("extraction by a model", "slow", 2, job.by_model),
     Job("memory upkeep", "slow", 3600, tidy),
 )

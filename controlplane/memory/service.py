@@ -16,7 +16,7 @@ from typing import Any
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import scrubbed
 from controlplane.core.text import one_line
-from controlplane.memory import claiming, dates, embedding, notes, shelf, subjects
+from controlplane.memory import claiming, dates, embedding, note_cache, notes, subjects
 from controlplane.memory.notes import KINDS, Record, provenance
 from controlplane.memory.searching import search
 from controlplane.store.journal import outbox
@@ -61,7 +61,7 @@ def remember(
     except UnreachableError:
         outbox.send(scope.journal, scope.project.id, "memories.add", [row])
         return _as_queued(scope, row) | {"outcome": "queued"}
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     return notes.shown(scope.root, memory) | {"outcome": "stored" if held_by == row["id"] else "merged"}
 
 
@@ -117,7 +117,7 @@ def confirm(scope: Scope, id: str, *, origin: str = "person") -> Record:
             db, scope.project.id, memory["id"], subjects.mentioned(scope.root, "", memory["files"])
         )
         memory = _memory(db, scope, memory["id"])
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 
 
@@ -147,7 +147,7 @@ def supersede(
         if not memories.supersede(db, scope.project.id, old["id"], row["id"]):
             raise ControlplaneError("Somebody has just superseded that memory. Look at it again.")
         memory = _memory(db, scope, row["id"])
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 
 
@@ -162,7 +162,7 @@ def forget(scope: Scope, id: str, *, origin: str = "person") -> Record:
                 f"Only {memory['person']} or an admin can forget that memory. You can supersede it."
             )
         memories.forget(db, scope.project.id, memory["id"])
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 
 

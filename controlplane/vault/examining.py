@@ -47,7 +47,7 @@ class Sighting(NamedTuple):
 
 
 class Examiner:
-    """Good for one batch. `settling.settle` stores what it saw."""
+    """Good for one batch. `attribution.settle` stores what it saw."""
 
     def __init__(self, watch: Watch, seconds: float) -> None:
         self.watch = watch

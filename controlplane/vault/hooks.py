@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.database import Journal, MemoryJournal
 from controlplane.store.journal.vault_incidents import OPEN
 from controlplane.store.scope import Scope
@@ -42,17 +42,19 @@ def on_prompt(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
     if not watch.tree.rules:
         return Reply()
     session, agent = calls.who(hook)
-    if left := [span for span in incidents.unfinished(scope.journal, session) if span.agent == agent]:
+    if left := [span for span in vault_incidents.unfinished(scope.journal, session) if span.agent == agent]:
         now = time.time()
         _look(watch)
         latest = {span.call: span for span in left}.values()
         with scope.journal.transaction(durable=False):
             lost = [span.id for span in latest if span.ended == OPEN and not span.shell]
-            incidents.end_spans(scope.journal, lost, now, finished=False)
+            vault_incidents.end_spans(scope.journal, lost, now, finished=False)
             for span in latest:
                 if span.shell and span.ended != OPEN and now - span.ended < OPEN_SECONDS:
                     facts = {**span.facts, "reflog": calls.reflog_size(scope), "task": task.id}
-                    incidents.open_span(scope.journal, span._replace(began=now, ended=OPEN, facts=facts))
+                    vault_incidents.open_span(
+                        scope.journal, span._replace(began=now, ended=OPEN, facts=facts)
+                    )
     return _news(watch, hook)
 
 
@@ -67,8 +69,8 @@ def before_tool(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling) -> 
         _catch_up(watch)
         span = calls.span_of(scope, watch, hook, call, task, ruling)
         # A hook is handled twice if the worker dies before it answers.
-        if not (call.id and incidents.unfinished(scope.journal, span.session, span.call)):
-            incidents.open_span(scope.journal, span)
+        if not (call.id and vault_incidents.unfinished(scope.journal, span.session, span.call)):
+            vault_incidents.open_span(scope.journal, span)
     return Reply()
 
 
@@ -76,13 +78,13 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
     journal, now = scope.journal, time.time()
     watch = Watch(scope, scope.root)
     session, _ = calls.who(hook)
-    spans = incidents.unfinished(journal, session, calls.key(hook.call)) if hook.call else []
+    spans = vault_incidents.unfinished(journal, session, calls.key(hook.call)) if hook.call else []
     if spans and spans[-1].tree != watch.tree.id:  # the call changed the working directory
         watch = Watch(scope, spans[-1].facts["root"])
-    if spans or incidents.any_span_after(journal, watch.tree.id, OPEN, now - OPEN_SECONDS):
+    if spans or vault_incidents.any_span_after(journal, watch.tree.id, OPEN, now - OPEN_SECONDS):
         _look(watch)
         for span in spans:
-            incidents.end_spans(journal, [span.id], min(span.ended, now), finished=True)
+            vault_incidents.end_spans(journal, [span.id], min(span.ended, now), finished=True)
         _conclude(watch)
     return _news(watch, hook)
 
@@ -93,13 +95,13 @@ def on_stop(scope: Scope, hook: Hook) -> Reply:
     session, agent = calls.who(hook)
     left = [
         span.id
-        for span in incidents.unfinished(journal, session)
+        for span in vault_incidents.unfinished(journal, session)
         if span.ended == OPEN and (span.agent == agent or hook.moment is Moment.END)
     ]
     if left:
         _look(watch)
-        incidents.end_spans(journal, left, time.time(), finished=False)
-        _conclude(watch, {incidents.last_span(journal, session, agent)}.intersection(left))
+        vault_incidents.end_spans(journal, left, time.time(), finished=False)
+        _conclude(watch, {vault_incidents.last_span(journal, session, agent)}.intersection(left))
     return Reply() if hook.moment is Moment.END else _news(watch, hook)
 
 
@@ -115,28 +117,28 @@ def _look(watch: Watch) -> None:
     for _ in range(2):  # a sweep may store an earlier state of a file while this looks at it
         if not (stirred := watch.stirred()):
             return
-        from controlplane.vault import examining, settling
+        from controlplane.vault import attribution, examining
 
         examiner = examining.Examiner(watch, LOOK_SECONDS)
         examiner.look(stirred)
-        if settling.settle(examiner) or examiner.late:
+        if attribution.settle(examiner) or examiner.late:
             return
 
 
 def _conclude(watch: Watch, interrupted: set[int] | None = None) -> None:
-    if incidents.pending(watch.journal, watch.tree.id):
-        from controlplane.vault import concluding
+    if vault_incidents.pending(watch.journal, watch.tree.id):
+        from controlplane.vault import incidents
 
-        concluding.conclude(watch, LOOK_SECONDS, interrupted or ())
+        incidents.conclude(watch, LOOK_SECONDS, interrupted or ())
         if isinstance(watch.journal, MemoryJournal):
             stand_ins.add(watch.journal)
 
 
 def _news(watch: Watch, hook: Hook) -> Reply:
     session, agent = calls.who(hook)
-    news = incidents.take_news(watch.journal, session, None if hook.moment is Moment.STOP else agent)
+    news = vault_incidents.take_news(watch.journal, session, None if hook.moment is Moment.STOP else agent)
     if not any(news):
         return Reply()
-    from controlplane.vault import telling
+    from controlplane.vault import messages
 
-    return telling.reply(watch, *news)
+    return messages.reply(watch, *news)

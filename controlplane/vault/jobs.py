@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from controlplane.core import projects
 from controlplane.store.journal import vault as stored
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.scope import Job, ProjectScope
 from controlplane.vault import copies, hooks, limits, undoing
 from controlplane.vault.examining import Gap
@@ -43,7 +43,7 @@ _progress: dict[tuple[object, str], _Progress] = {}
 def sweep(scope: ProjectScope) -> bool:
     """One slice, for the worktree that has waited longest. The next follows at once only in a lull."""
     for stand_in in [each for each in list(hooks.stand_ins) if each.home == scope.home]:
-        incidents.adopt(scope.journal, stand_in)
+        vault_incidents.adopt(scope.journal, stand_in)
         hooks.stand_ins.discard(stand_in)
     watches = (Watch(scope, root, patient=True) for root in scope.project.roots())
     due = [progress for watch in watches if (progress := _due(watch))]
@@ -65,7 +65,7 @@ def collect(scope: ProjectScope, grace: float = GRACE_SECONDS) -> bool:
     journal, now, given = scope.journal, time.time(), limits.load(scope)
     before = now - given.days * DAY
     is_tight = stored.total(journal) > given.total_bytes * NEARLY_FULL
-    incidents.prune(journal, before, now - OPEN_SECONDS if is_tight else before, now - 2 * DAY)
+    vault_incidents.prune(journal, before, now - OPEN_SECONDS if is_tight else before, now - 2 * DAY)
     roots = {root for project in projects.active(scope.home) for root in project.roots()}
     for root, tree in stored.trees_unswept_since(journal, before).items():
         if root not in roots:
@@ -103,7 +103,7 @@ def _due(watch: Watch) -> _Progress | None:
     if last and last.rules == watch.rules:
         if last.steps:
             return last
-        is_busy = incidents.any_span_after(watch.journal, watch.tree.id, last.began, now - OPEN_SECONDS)
+        is_busy = vault_incidents.any_span_after(watch.journal, watch.tree.id, last.began, now - OPEN_SECONDS)
         rest = min(max(MIN_REST, last.worked * REST_PER_WORK), MAX_REST) * (1 if is_busy else IDLE_FACTOR)
         if time.monotonic() - last.last_step < rest:
             return None

@@ -12,7 +12,7 @@ from controlplane.core.paths import within
 from controlplane.guard.policy import zones
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.vault import FOLDER, Entry
-from controlplane.vault import concluding, settling
+from controlplane.vault import attribution, incidents
 from controlplane.vault.examining import Examiner, Gap
 from controlplane.vault.watch import BY_PRODUCT, NEAR_FILES, NEAR_FOLDERS, Watch, stamp_at
 
@@ -73,7 +73,7 @@ class Sweep:
                 [each.path for each in entries if self._is_due(each, examiner, new_rules)]
             )
             yield
-        while concluding.conclude(watch, STEP_SECONDS):
+        while incidents.conclude(watch, STEP_SECONDS):
             yield
 
     def _search(self) -> Iterator[str]:
@@ -127,11 +127,11 @@ class Sweep:
         for path in paths:
             examiner.examine(path)
             if examiner.late:
-                settling.settle(examiner)
+                attribution.settle(examiner)
                 yield
                 examiner = Examiner(self.watch, STEP_SECONDS)
         if examiner.seen:
-            settling.settle(examiner)
+            attribution.settle(examiner)
 
     def _choose_near(self) -> None:
         """Each rule gets an equal share, and what it does not need goes to the others."""

@@ -16,12 +16,12 @@ from controlplane.core.files import locked
 from controlplane.core.text import one_line
 from controlplane.guard import audit
 from controlplane.store.journal import vault as stored
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.recovery import JournalError
 from controlplane.store.journal.vault import FOLDER, LINK, Entry
 from controlplane.store.journal.vault_incidents import DAMAGE, OPEN, RESTORED, SAVED, Change, Incident, Span
 from controlplane.store.scope import ProjectScope, Scope
-from controlplane.vault import calls, concluding, copies, settling, sweeping, telling
+from controlplane.vault import attribution, calls, copies, incidents, messages, sweeping
 from controlplane.vault.examining import Examiner
 from controlplane.vault.watch import Watch, kind_of, stamp_of
 
@@ -50,7 +50,7 @@ def listing(scope: Scope) -> list[dict[str, Any]]:
     """Newest first, ready for JSON."""
     return [
         _described(scope, each)
-        for each in incidents.incidents(scope.journal, Watch(scope, scope.root).tree.id)
+        for each in vault_incidents.incidents(scope.journal, Watch(scope, scope.root).tree.id)
     ]
 
 
@@ -63,11 +63,11 @@ def catch_up(scope: Scope) -> None:
 
 def plan(scope: Scope, name: str | None = None) -> Plan | None:
     """For an incident, or else the latest damage that can still be undone. None if there is none."""
-    known = incidents.incidents(scope.journal, Watch(scope, scope.root).tree.id)
+    known = vault_incidents.incidents(scope.journal, Watch(scope, scope.root).tree.id)
     if name is None:
         hopeless = None
         for incident in known:
-            if changes := incidents.changes(scope.journal, incident.id, DAMAGE):
+            if changes := vault_incidents.changes(scope.journal, incident.id, DAMAGE):
                 if (found := _plan(incident, changes)).changes:
                     return found
                 hopeless = hopeless or (found if found.without_copy else None)
@@ -77,7 +77,7 @@ def plan(scope: Scope, name: str | None = None) -> Plan | None:
         raise ControlplaneError(
             f"This worktree has no incident `{one_line(name, 40)}`. `controlplane undo --list` shows them."
         )
-    changes = incidents.changes(scope.journal, named.id)
+    changes = vault_incidents.changes(scope.journal, named.id)
     # What was only noted beside real damage, such as a log that grew, is not what the person wants back.
     return _plan(named, [each for each in changes if each.state in (DAMAGE, RESTORED)] or changes)
 
@@ -85,32 +85,34 @@ def plan(scope: Scope, name: str | None = None) -> Plan | None:
 def restore(scope: Scope, given: Plan) -> Outcome:
     """Nothing is overwritten until all that would be has been saved."""
     watch, journal = Watch(scope, scope.root), scope.journal
-    name = settling.incident_id(given.incident.id, time.time())
+    name = attribution.incident_id(given.incident.id, time.time())
     outcome = Outcome([], {}, [], name if given.changes else "")
     try:
         with locked(scope.home.path / LOCK), _rightful(watch):
             saved = Incident(name, watch.tree.id, time.time(), [], "cli", "", f"undo {given.incident.id}")
-            incidents.keep(journal, saved, _saved(scope, given), durable=True)
+            vault_incidents.keep(journal, saved, _saved(scope, given), durable=True)
             _put_back(scope, given.changes, outcome)
             for start in range(0, len(outcome.restored), BATCH):
                 examiner = Examiner(watch, math.inf)
                 for change in outcome.restored[start : start + BATCH]:
                     examiner.examine(change.path, fresh=True)
-                settling.settle(examiner)
+                attribution.settle(examiner)
         done = [*outcome.restored, *given.intact]
         for state in {each.state for each in done}:
-            incidents.set_state(journal, given.incident.id, [each.path for each in done], state, RESTORED)
+            vault_incidents.set_state(
+                journal, given.incident.id, [each.path for each in done], state, RESTORED
+            )
     except (OSError, JournalError) as error:
         what = "The files are back, but that was not recorded" if outcome.restored else "Nothing was changed"
         raise ControlplaneError(
             f"{what}: {error}. Make sure that {scope.home.path} has room and can be written."
         ) from None
-    concluding.record(watch, audit.Kind.RESTORED, given.incident, outcome.restored, f"saved as {name}")
+    incidents.record(watch, audit.Kind.RESTORED, given.incident, outcome.restored, f"saved as {name}")
     return outcome
 
 
 def _described(scope: Scope, incident: Incident) -> dict[str, Any]:
-    counts = incidents.counts(scope.journal, incident.id)
+    counts = vault_incidents.counts(scope.journal, incident.id)
     state = next((each for each in (DAMAGE, RESTORED, SAVED) if each in counts), None)
     return {
         "id": incident.id,
@@ -124,11 +126,11 @@ def _described(scope: Scope, incident: Incident) -> dict[str, Any]:
         "files": [
             {
                 "path": audit.relative(each.path, scope.root),
-                "change": telling.happened(each),
+                "change": messages.happened(each),
                 "rule": each.rule,
-                "copy": telling.copy_of(each),
+                "copy": messages.copy_of(each),
             }
-            for each in incidents.changes(scope.journal, incident.id, state, MAX_LISTED)
+            for each in vault_incidents.changes(scope.journal, incident.id, state, MAX_LISTED)
         ],
     }
 
@@ -137,7 +139,7 @@ def _plan(incident: Incident, changes: list[Change]) -> Plan:
     made = Plan(incident, [], [], [], [])
     for change in changes:
         now = _present(change.path)
-        if telling.copy_of(change) == "none":
+        if messages.copy_of(change) == "none":
             made.without_copy.append(change)
         elif _is_like(now, change.before):
             made.intact.append(change)
@@ -175,9 +177,9 @@ def _is_like(now: Entry | None, version: Entry | None) -> bool:
 
 def close_abandoned(scope: ProjectScope) -> None:
     """An `undo` that was killed must not go on excusing every change."""
-    if left := incidents.unfinished(scope.journal, "", CALL):
+    if left := vault_incidents.unfinished(scope.journal, "", CALL):
         with suppress(BlockingIOError), locked(scope.home.path / LOCK, wait=False):
-            incidents.end_spans(scope.journal, [span.id for span in left], time.time(), finished=True)
+            vault_incidents.end_spans(scope.journal, [span.id for span in left], time.time(), finished=True)
 
 
 @contextmanager
@@ -185,11 +187,11 @@ def _rightful(watch: Watch) -> Iterator[None]:
     """An agent's call may be running, and must not be blamed for this."""
     facts = calls.facts(excused=True, writes=["/"])
     span = Span(0, watch.tree.id, "", "", CALL, time.time(), OPEN, False, False, facts)
-    opened = incidents.open_span(watch.journal, span)
+    opened = vault_incidents.open_span(watch.journal, span)
     try:
         yield
     finally:
-        incidents.end_spans(watch.journal, [opened], time.time(), finished=True)
+        vault_incidents.end_spans(watch.journal, [opened], time.time(), finished=True)
 
 
 def _saved(scope: Scope, given: Plan) -> list[Change]:

@@ -20,7 +20,7 @@ HITS = 30
 
 
 @router.get("")
-def shelf(
+def notes_page(
     visit: Visiting, page: PageNumber = 1, done: Literal["confirmed", "corrected", "rejected"] | None = None
 ) -> Response:
     scope = visit.scope

@@ -6,7 +6,8 @@ import pytest
 
 from controlplane.core import faults
 from controlplane.core.hooks import Moment
-from controlplane.memory import extraction, harvest, service
+from controlplane.memory import service
+from controlplane.memory.extraction import job, rules
 from tests.support.memories import add_turn, fire, sql, texts
 
 DECISION = "I chose Parquet over CSV because analysts need typed columns."
@@ -19,14 +20,12 @@ def turn(kind, text="", command="", failed=None, files=()):
 
 
 def found(*turns, **options):
-    return [
-        (each.kind, each.text) for each in extraction.findings([turn("message", "Hi."), *turns], **options)
-    ]
+    return [(each.kind, each.text) for each in rules.findings([turn("message", "Hi."), *turns], **options)]
 
 
 def extract(scope, moment=Moment.END):
     fire(scope, moment)
-    while harvest.by_rules(scope) or harvest.by_model(scope):
+    while job.by_rules(scope) or job.by_model(scope):
         pass
 
 

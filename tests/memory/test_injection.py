@@ -6,7 +6,7 @@ import pytest
 from controlplane.core.events import Event, Kind
 from controlplane.core.hooks import Hook, Moment
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import briefing, hooks, injection, jobs, relevance, service, shelf
+from controlplane.memory import briefing, hooks, injection, jobs, note_cache, relevance, service
 from controlplane.store.postgres import connection
 from controlplane.worker.delivery import deliver_all
 from tests.support.memories import add_task, fire, prompt
@@ -48,7 +48,7 @@ def test_only_strong_relevance_counts(scope, model):
     for text in (REFUNDS, "All timestamps are stored in UTC.", "parse_invoice chokes on empty lines."):
         service.remember(scope, text)
     jobs.embed(scope)
-    shelf.refresh(scope)
+    note_cache.refresh(scope)
     for chatter in ("yes", "Now do step 4.", "Tidy the README", "Ask the manager about the logo colours"):
         assert prompt(scope, chatter) == ""
     assert prompt(scope, ASKED, kind=Kind.NOTIFICATION) == ""
@@ -67,7 +67,7 @@ def test_a_memory_cannot_pose_as_anything_else(scope):
 def test_an_extracted_memory_reaches_others_only_once_confirmed(colleague):
     ann, bo = colleague("ann"), colleague("bo")
     saved = service.remember(ann, REFUNDS, origin="extracted")
-    shelf.refresh(bo)
+    note_cache.refresh(bo)
     assert "unconfirmed" in prompt(ann, ASKED)
     assert prompt(bo, ASKED) == ""
     service.confirm(bo, saved["id"])
@@ -85,7 +85,7 @@ def test_what_was_forgotten_or_superseded_is_not_given(scope):
 
 def test_a_prompt_needs_no_postgres_and_nothing_without_a_worker(scope, monkeypatch):
     service.remember(scope, REFUNDS)
-    shelf.refresh(scope)
+    note_cache.refresh(scope)
     monkeypatch.setattr(connection, "transaction", lambda *_: pytest.fail("Postgres was asked"))
     hook = Hook("claude", "", Moment.PROMPT, "s1", scope.root, events=(Event(Kind.REQUEST, text=ASKED),))
     assert hooks.respond(replace(scope, in_worker=False), hook, TaskContext(), ()).context == ""

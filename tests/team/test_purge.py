@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from controlplane.admin.team import purging
 from controlplane.core.purges import MARK, Purge
-from controlplane.memory import extraction
+from controlplane.memory.extraction import rules
 from controlplane.store.journal import streams
 from controlplane.worker import delivery, jobs
 from tests.support.teams import Person
@@ -179,12 +179,12 @@ def test_a_purged_text_is_not_remembered_again(team):
 
 @pytest.mark.parametrize("option", ["--text", "--session"])
 def test_an_extraction_under_way_brings_nothing_back(team, option):
-    owner, findings = team.owner, extraction.findings
+    owner, findings = team.owner, rules.findings
     agent = owner.agent().turn("Refund them.", f"We decided to pay {WORD} in full, because we were late.")
     owner.sync()
 
     def slow(turns, **options):
-        extraction.findings = findings
+        rules.findings = findings
         found = findings(turns, **options)
         assert found
         target = purging.Target(*(("", WORD) if option == "--text" else (agent.id, "")), True)
@@ -192,7 +192,7 @@ def test_an_extraction_under_way_brings_nothing_back(team, option):
         return found
 
     agent.compact()
-    with mock.patch.object(extraction, "findings", slow):
+    with mock.patch.object(rules, "findings", slow):
         owner.sync()
     assert owner.sql("SELECT 1 FROM purges")
     assert not holds(owner.database_text())

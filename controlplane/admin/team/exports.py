@@ -12,7 +12,7 @@ from controlplane.admin.team import loading, settings
 from controlplane.admin.team.loading import Line, Origin, Outcome
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.projects import EMBEDDED
-from controlplane.memory import shelf
+from controlplane.memory import note_cache
 from controlplane.store.postgres import projects, transfer
 from controlplane.store.scope import Scope
 from controlplane.worker import jobs
@@ -55,7 +55,7 @@ def load(scope: Scope, path: Path) -> Outcome:
                 outcome = loading.load(db, scope.project.id, origin, _lines(path, objects))
         except ControlplaneError as error:
             raise type(error)(f"{error}\nNothing was loaded.") from None
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     jobs.refresh(scope)
     return outcome
 

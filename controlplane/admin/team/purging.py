@@ -11,7 +11,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.projects import EMBEDDED
 from controlplane.core.purges import MARK, Purge
 from controlplane.core.text import one_line
-from controlplane.memory import shelf
+from controlplane.memory import note_cache
 from controlplane.store.journal import purges as local_purges
 from controlplane.store.journal import streams
 from controlplane.store.postgres import connection, projects, purges
@@ -75,7 +75,7 @@ def purge(scope: Scope, target: Target) -> dict[str, int]:
     record = Purge(name, target.session) if target.session else Purge.of_text(name, target.text)
     with scope.postgres() as db:
         tally = purges.carry_out(db, scope.project.id, record, target.text)
-    shelf.outdate(scope)
+    note_cache.outdate(scope)
     jobs.refresh(scope)
     local_purges.drop_earlier_pages(scope.journal)
     if copy := moving.copy_left_behind(scope):

@@ -54,7 +54,7 @@ def _row(found: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _restore(scope: Scope, incident: str | None, yes: bool) -> None:
-    from controlplane.vault import telling, undoing
+    from controlplane.vault import messages, undoing
 
     plan = undoing.plan(scope, incident)
     if plan is None:
@@ -68,7 +68,7 @@ def _restore(scope: Scope, incident: str | None, yes: bool) -> None:
         say(f"What was there is saved: `controlplane undo {outcome.saved_as}` takes this back.")
     elif not (outcome.failed or plan.without_copy):
         say("Its files are already as they were.")
-    if older := [each.path for each in outcome.restored if telling.copy_of(each) == "older"]:
+    if older := [each.path for each in outcome.restored if messages.copy_of(each) == "older"]:
         warn(f"From an older copy, since the latest version had none: {_named(scope, older)}")
     if outcome.moved_aside:
         warn(f"A folder was in the way, and is now {_named(scope, outcome.moved_aside)}")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from controlplane.continuity import fold, gleaning, pressure
+from controlplane.continuity import excerpts, fold, pressure
 from controlplane.continuity.hooks import Surroundings
 from controlplane.continuity.recording import entries, following, reading
 from controlplane.continuity.recording.entries import Entry, Mark, mark
@@ -76,5 +76,5 @@ def _take_request(scope: Scope, hook: Hook, stream: Stream, entry: Entry, unread
     pressure.begin_turn(stream)
     if stream.task:
         return []
-    stream.task, stream.title = following.first_task(scope, stream.session), gleaning.title(text)
+    stream.task, stream.title = following.first_task(scope, stream.session), excerpts.title(text)
     return [mark(Mark.BEGUN)]

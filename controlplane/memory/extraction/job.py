@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.purges import covers, scrubbed
-from controlplane.memory import extraction, notes, subjects
-from controlplane.memory.extraction import Finding, Turn
+from controlplane.memory import notes, subjects
+from controlplane.memory.extraction import rules
+from controlplane.memory.extraction.rules import Finding, Turn
 from controlplane.store.journal import cache, memory_sessions, outbox
 from controlplane.store.journal.memory_sessions import Extraction
 from controlplane.store.postgres import memories, purges
@@ -26,7 +27,7 @@ def by_rules(scope: ProjectScope) -> bool:
         return False
     if any(parcel.seq <= wanted.outbox_seq for parcel in outbox.waiting(scope.journal, project, 1)):
         return True
-    found = extraction.findings(_turns(scope, wanted), by_a_person=not scope.project.automation)
+    found = rules.findings(_turns(scope, wanted), by_a_person=not scope.project.automation)
     _save(scope, wanted, found[-MAX_FINDINGS:])
     with scope.journal.transaction(durable=False):
         memory_sessions.extracted(scope.journal, project, wanted)
@@ -42,7 +43,7 @@ def by_model(scope: ProjectScope) -> bool:
     if not (wanted := memory_sessions.next_extraction(scope.journal, project, "model")):
         return False
     if (settings := scope.settings()).extraction_url:
-        from controlplane.memory import endpoint
+        from controlplane.memory.extraction import endpoint
 
         asked = cache.get(scope.journal, project, _LAST_ASKED, {})
         since = asked.pop(wanted.session, 0)

@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 
 from controlplane.guard import audit
 from controlplane.store.journal import vault as stored
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.vault import FOLDER
 from controlplane.store.journal.vault_incidents import DAMAGE, OPEN, PENDING, QUIET, Change, Incident, Span
 from controlplane.vault import from_git
+from controlplane.vault.attribution import UNFINISHED
 from controlplane.vault.examining import RESTLESS
-from controlplane.vault.settling import UNFINISHED
 from controlplane.vault.watch import Watch
 
 BATCH = 500
@@ -26,15 +26,15 @@ QUIET_VERSIONS = 3
 def conclude(watch: Watch, seconds: float, interrupted: Collection[int] = ()) -> bool:
     """`interrupted` are calls that may have run although their end was not reported. True if time ran out."""
     journal, deadline = watch.journal, time.monotonic() + seconds
-    for incident in incidents.pending(journal, watch.tree.id):
-        spans = incidents.spans(journal, incident.spans)
+    for incident in vault_incidents.pending(journal, watch.tree.id):
+        spans = vault_incidents.spans(journal, incident.spans)
         is_over = any(span.finished or span.shell for span in spans)
         if not is_over and any(span.id in interrupted for span in spans):
-            incidents.set_doubt(journal, incident.id, UNFINISHED)
+            vault_incidents.set_doubt(journal, incident.id, UNFINISHED)
             incident = incident._replace(client="", session="", command="", doubt=UNFINISHED)
         elif not is_over or _waits_for_git(watch, spans):
             continue
-        while changes := incidents.changes(journal, incident.id, PENDING, BATCH):
+        while changes := vault_incidents.changes(journal, incident.id, PENDING, BATCH):
             if not _conclude(watch, incident, spans, changes):
                 break
             if time.monotonic() > deadline:
@@ -73,13 +73,15 @@ def _conclude(watch: Watch, incident: Incident, spans: list[Span], changes: list
     brought, unsaved = answer
     damage = _without_bare_folders([each for each in loud if each.path not in brought], brought)
     with journal.transaction(durable=bool(damage)):
-        is_news = incidents.set_state(journal, incident.id, [each.path for each in damage], PENDING, DAMAGE)
-        incidents.set_state(journal, incident.id, restless | unsaved, PENDING, QUIET)
-        incidents.set_state(journal, incident.id, [each.path for each in changes], PENDING, None)
+        is_news = vault_incidents.set_state(
+            journal, incident.id, [each.path for each in damage], PENDING, DAMAGE
+        )
+        vault_incidents.set_state(journal, incident.id, restless | unsaved, PENDING, QUIET)
+        vault_incidents.set_state(journal, incident.id, [each.path for each in changes], PENDING, None)
         for path in restless:
-            incidents.thin_out(journal, path, QUIET_VERSIONS)
+            vault_incidents.thin_out(journal, path, QUIET_VERSIONS)
         if is_news:
-            incidents.owe_news(journal, incident.id, {(span.session, span.agent) for span in spans})
+            vault_incidents.owe_news(journal, incident.id, {(span.session, span.agent) for span in spans})
             detail = f"author unknown: {incident.doubt}" if incident.doubt else incident.command
             record(watch, audit.Kind.DAMAGED, incident, damage, detail)
     return True
@@ -96,7 +98,7 @@ def _is_back(watch: Watch, change: Change) -> bool:
 def _is_restless(watch: Watch, change: Change) -> bool:
     """Reported before, and evidently written by something that goes on doing so."""
     since, gone = time.time() - ALARM_SECONDS, change.after is None
-    alarms = incidents.alarms(watch.journal, watch.tree.id, change.path, gone, since)
+    alarms = vault_incidents.alarms(watch.journal, watch.tree.id, change.path, gone, since)
     now = stored.entry(watch.journal, watch.tree.id, change.path) if alarms else None
     return alarms >= MAX_ALARMS or bool(now and now.restless >= RESTLESS)
 

@@ -13,7 +13,7 @@ from controlplane.guard import audit
 from controlplane.guard.verdict.sacred import Claim
 from controlplane.store.journal import guard as authors
 from controlplane.store.journal import vault as stored
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.vault import Entry
 from controlplane.store.journal.vault_incidents import OPEN, PENDING, QUIET, Change, Incident, Span
 from controlplane.vault.examining import RESTLESS, Examiner, Sighting
@@ -42,7 +42,7 @@ def settle(examiner: Examiner) -> bool:
             ledger.enter(sighting)
         stored.keep(journal, tree, ledger.entries, ledger.gone)
         for incident, changes in ledger.incidents():
-            incidents.keep(journal, incident, changes)
+            vault_incidents.keep(journal, incident, changes)
     return len(current) == len(ledger.sightings)
 
 
@@ -64,7 +64,7 @@ class _Ledger:
             each.at if each.new or each.fresh else min(each.at, self.watch.tree.swept_at)
             for each in self.sightings
         )
-        found = incidents.spans_ending_after(self.watch.journal, since)
+        found = vault_incidents.spans_ending_after(self.watch.journal, since)
         return [span for span in found if span.ended != OPEN or time.time() - span.began < OPEN_SECONDS]
 
     @cached_property

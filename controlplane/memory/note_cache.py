@@ -21,7 +21,7 @@ FOLLOW_UPS = "memory.follow-ups"
 
 
 @dataclass
-class Shelf:
+class NoteCache:
     revision: str
     mark: object  # of the last change that was made on this machine
     model: str
@@ -31,12 +31,12 @@ class Shelf:
     matrix: Any = None  # made from `vectors` on first use, since numpy comes with the model
 
 
-_shelves: dict[tuple[object, str], Shelf] = {}
+_caches: dict[tuple[object, str], NoteCache] = {}
 _refreshing = threading.Lock()
 
 
-def held(scope: ProjectScope) -> Shelf | None:
-    return _shelves.get((scope.home, scope.project.id))
+def held(scope: ProjectScope) -> NoteCache | None:
+    return _caches.get((scope.home, scope.project.id))
 
 
 def mark(scope: ProjectScope) -> object:
@@ -52,40 +52,40 @@ def outdate(scope: ProjectScope) -> None:
         _cache_follow_ups(scope, memories.injectable(db, scope.project.id, MAX_FOLLOW_UPS))
 
 
-def refresh(scope: ProjectScope) -> Shelf:
+def refresh(scope: ProjectScope) -> NoteCache:
     from controlplane.memory import embedding
     from controlplane.memory.relevance import Index
     from controlplane.store.postgres import memories, projects, search
 
     project = scope.project.id
     with _refreshing:
-        seen, shelf = mark(scope), held(scope)
+        seen, cached = mark(scope), held(scope)
         with scope.postgres() as db:
             revision = memories.revision(db, project)
-            if not shelf or shelf.revision != revision:
+            if not cached or cached.revision != revision:
                 model = embedding.note_wanted(scope, projects.settings(db, project)["embedding_model"])
                 rows = memories.injectable(db, project, MAX_MEMORIES)
                 rows.sort(key=lambda row: row["id"])
                 texts = _texts(rows)
-                index = shelf.index if shelf and _texts(shelf.memories) == texts else Index(texts)
+                index = cached.index if cached and _texts(cached.memories) == texts else Index(texts)
                 vectors = search.memory_vectors(db, project, model, [row["id"] for row in rows])
-                shelf = _shelves[scope.home, project] = Shelf(revision, seen, model, rows, index, vectors)
-        shelf.mark = seen
+                cached = _caches[scope.home, project] = NoteCache(revision, seen, model, rows, index, vectors)
+        cached.mark = seen
         if mark(scope) == seen:
-            _cache_follow_ups(scope, shelf.memories)
-    return shelf
+            _cache_follow_ups(scope, cached.memories)
+    return cached
 
 
-def cosines(shelf: Shelf, vector: list[float], at_least: float) -> dict[int, float]:
-    """By position on the shelf."""
+def cosines(cached: NoteCache, vector: list[float], at_least: float) -> dict[int, float]:
+    """By position in the cache."""
     import numpy
 
-    if shelf.matrix is None:
+    if cached.matrix is None:
         none = bytes(2 * len(vector))
-        stored = (shelf.vectors.get(memory["id"], none) for memory in shelf.memories)
+        stored = (cached.vectors.get(memory["id"], none) for memory in cached.memories)
         joined = b"".join(each if len(each) == len(none) else none for each in stored)
-        shelf.matrix = numpy.frombuffer(joined, ">f2").reshape(-1, len(vector)).astype(numpy.float32)
-    found = shelf.matrix @ numpy.array(vector, numpy.float32)
+        cached.matrix = numpy.frombuffer(joined, ">f2").reshape(-1, len(vector)).astype(numpy.float32)
+    found = cached.matrix @ numpy.array(vector, numpy.float32)
     return {int(position): float(found[position]) for position in numpy.flatnonzero(found >= at_least)}
 
 

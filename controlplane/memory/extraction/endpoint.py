@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line
-from controlplane.memory.extraction import Finding, Turn
+from controlplane.memory.extraction.rules import Finding, Turn
 
 if TYPE_CHECKING:
     from controlplane.core.settings import Settings

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from controlplane.core.hooks import Reply
 from controlplane.core.text import one_line
 from controlplane.guard import audit
-from controlplane.store.journal import vault_incidents as incidents
+from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.vault import FOLDER
 from controlplane.store.journal.vault_incidents import DAMAGE, Change, Incident
 from controlplane.vault.watch import Watch
@@ -50,7 +50,7 @@ def copy_of(change: Change) -> str:
 
 def _account(watch: Watch, incident: Incident) -> str:
     """Empty if it has been undone already."""
-    changes = incidents.changes(watch.journal, incident.id, DAMAGE, MAX_READ)
+    changes = vault_incidents.changes(watch.journal, incident.id, DAMAGE, MAX_READ)
     named = [each for each in changes if each.rule]
     if not named:
         return ""
@@ -59,7 +59,10 @@ def _account(watch: Watch, incident: Incident) -> str:
     named.sort(key=lambda each: firsts[each.rule] != each.path)
     files = [_file(watch, each) for each in named[:MAX_NAMED]]
     more = (
-        incidents.counts(watch.journal, incident.id).get(DAMAGE, 0) - len(changes) + len(named) - len(files)
+        vault_incidents.counts(watch.journal, incident.id).get(DAMAGE, 0)
+        - len(changes)
+        + len(named)
+        - len(files)
     )
     listed = ", ".join(files) + (f" and {more:,} more" if more > 0 else "")
     rules = one_line(", ".join(sorted(firsts)), 300)

@@ -1,0 +1,1 @@
+"""Making notes from what was said and done in a session."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 
 from controlplane.analysis import tools
 from controlplane.analysis.effects import Analysis, Circumstances, TooLargeError
 from controlplane.analysis.inquiry import MAX_COMMAND_BYTES, MAX_DEPTH, TOO_DEEP, Inquiry
 from controlplane.analysis.overlay import Overlay
-from controlplane.analysis.process import Process
+from controlplane.analysis.process import Process, Runners
 from controlplane.core.hooks import ToolCall
 
 FRAMES_A_LEVEL = 40
@@ -29,9 +30,16 @@ def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:
     return inquiry.result()
 
 
-def _follow(call: ToolCall, inquiry: Inquiry) -> None:
+def first_process(inquiry: Inquiry, name: str) -> Process:
+    """The process that all others of an analysis descend from."""
     given = inquiry.circumstances
-    client = Process(inquiry, Overlay(inquiry.disk), given.cwd, given.env, [call.tool or "tool"])
+    return Process(
+        inquiry, Runners(_launch, _run_script), Overlay(inquiry.disk), given.cwd, given.env, [name]
+    )
+
+
+def _follow(call: ToolCall, inquiry: Inquiry) -> None:
+    client = first_process(inquiry, call.tool or "tool")
     tools.use_files(client, call.files)
     if call.mcp:
         tools.use_mcp(client, call.mcp[1], call.arguments)
@@ -40,9 +48,22 @@ def _follow(call: ToolCall, inquiry: Inquiry) -> None:
 
 
 def _run(client: Process, command: str) -> None:
-    from controlplane.analysis.shell.evaluator import run_script
-
     if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
         raise TooLargeError(f"The command is over {MAX_COMMAND_BYTES // 1_000_000} MB.")
     shell = "zsh" if os.path.basename(client.env.get("SHELL", "")) == "zsh" else "bash"
-    run_script(client.child([shell]), command.replace("\0", ""), [shell])
+    _run_script(client.child([shell]), command.replace("\0", ""), [shell])
+
+
+# A file tool's verdict needs neither of these, and without a worker it would pay for their import.
+
+
+def _launch(process: Process) -> None:
+    from controlplane.analysis.programs.registry import launch
+
+    launch(process)
+
+
+def _run_script(process: Process, script: str, options: Sequence[str]) -> None:
+    from controlplane.analysis.shell.evaluator import run_script
+
+    run_script(process, script, options)

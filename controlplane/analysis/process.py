@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from controlplane.analysis.disk import Kind, Node
 from controlplane.analysis.effects import Action, Danger, Effect, Hazard
@@ -21,13 +21,26 @@ _INSTALLED = re.compile(
 _STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/tcp/", "/dev/udp/", "/proc/self/")
 
 
+class Runners(NamedTuple):
+    """How a process starts others. They are handed in, since both are written in terms of `Process`."""
+
+    launch: Callable[[Process], object]
+    run_script: Callable[[Process, str, Sequence[str]], object]
+
+
 class Process:
     """Methods take words as the program got them: relative to its folder, and maybe partly unknown."""
 
     def __init__(
-        self, inquiry: Inquiry, files: Overlay, cwd: str, env: Mapping[str, str], argv: Sequence[str]
+        self,
+        inquiry: Inquiry,
+        runners: Runners,
+        files: Overlay,
+        cwd: str,
+        env: Mapping[str, str],
+        argv: Sequence[str],
     ) -> None:
-        self.inquiry, self.files, self.cwd, self.env = inquiry, files, cwd, env
+        self.inquiry, self.runners, self.files, self.cwd, self.env = inquiry, runners, files, cwd, env
         self.argv = list(argv)
         self.name, self.args = os.path.basename(argv[0]), self.argv[1:]
         self.via = ""  # the scripts and targets that led here: "make clean: "
@@ -42,6 +55,11 @@ class Process:
     def succeed(self) -> None:
         """The program is understood: it succeeds and prints nothing, unless its handler goes on to differ."""
         self.status, self.output = True, self.output or []
+
+    def not_understood(self) -> None:
+        """An unknown program has no effects, but what is missing now may be there after it."""
+        words = (piece for word in self.argv for piece in word.split("/"))
+        self.inquiry.strangers.update(word.removesuffix(".git") for word in words)
 
     def falter(self) -> None:
         """Something is amiss, so the program may fail."""
@@ -191,7 +209,7 @@ class Process:
 
     def child(self, argv: Sequence[str], *, cwd: str = "", env: Mapping[str, str] | None = None) -> Process:
         folder = self.path(cwd) if cwd else self.cwd
-        made = Process(self.inquiry, self.files, folder, self.env if env is None else env, argv)
+        made = Process(self.inquiry, self.runners, self.files, folder, self.env if env is None else env, argv)
         made.via, made.stdin, made.heard, made.functions = self.via, self.stdin, self.heard, self.functions
         return made
 
@@ -204,13 +222,11 @@ class Process:
         stdin: str | None = None,
     ) -> None:
         """Runs another program, whose output and status become this one's."""
-        from controlplane.analysis.programs.registry import launch
-
         if argv:
             child = self.child(argv, cwd=cwd, env=env)
             child.stdin = self.stdin if stdin is None else stdin
             with self.inquiry.deeper():
-                launch(child)
+                self.runners.launch(child)
             self.inherit(child)
 
     def shell(
@@ -224,12 +240,10 @@ class Process:
         options: Sequence[str] = (),
     ) -> None:
         """Runs shell code in a new shell. `args` start at $0."""
-        from controlplane.analysis.shell.evaluator import run_script
-
         child = self.child(args, cwd=cwd, env=env)
         child.via += f"{label}: " if label else ""
         with self.inquiry.deeper():
-            run_script(child, script, options)
+            self.runners.run_script(child, script, options)
         self.inherit(child)
 
     def captured(self, script: str, *, cwd: str = "", env: Mapping[str, str] | None = None) -> str:

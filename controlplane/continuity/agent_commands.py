@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 
 from controlplane.continuity import handoff, tasks
-from controlplane.continuity.hooks import Surroundings
 from controlplane.continuity.recording import following
 from controlplane.continuity.recording.capture import recording
 from controlplane.continuity.state import short_id
+from controlplane.continuity.surroundings import Surroundings
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.hooks import Hook, Reply
 from controlplane.store.journal import streams

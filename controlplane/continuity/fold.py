@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from controlplane.continuity import excerpts
-from controlplane.continuity.recording.entries import Entry, Mark
+from controlplane.continuity.entries import Entry, Mark
 from controlplane.continuity.state import (
     Decision,
     Failure,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from controlplane.continuity.recording.entries import clean, storable
+from controlplane.continuity.entries import clean, storable
 from controlplane.continuity.state import Git, State
 from controlplane.core import git, worktrees
 from controlplane.core.text import counted, one_line

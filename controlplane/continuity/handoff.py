@@ -7,9 +7,9 @@ import time
 from dataclasses import replace
 
 from controlplane.continuity import briefing, gitstate, restore, tasks
+from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.recording.entries import Mark, mark, storable
 from controlplane.continuity.state import State, rule_name, short_id, united
 from controlplane.core.text import counted, one_line
 from controlplane.store.journal import streams

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from controlplane.core.hooks import Hook, Moment, Reply
@@ -11,19 +9,8 @@ from controlplane.core.tasks import Mode, TaskContext, TaskRule
 from controlplane.store.journal import mcp_calls, streams
 
 if TYPE_CHECKING:
-    from controlplane.core.transcripts import Transcripts
+    from controlplane.continuity.surroundings import Surroundings
     from controlplane.store.scope import Scope
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """What the other domains and the client know, which continuity may not import."""
-
-    transcripts: Callable[[str], Transcripts]  # by the client's name
-    rules: Callable[[], list[str]]  # a line for each, nearest first
-    notes: Callable[[], list[str]]  # team memory's lines for a briefing or a restore
-    writes: tuple[str, ...] = ()  # after a tool: the files that it changed, as the guard worked out
-    commands: tuple[tuple[str, ...], ...] = ()  # before a shell call: the programs that it runs
 
 
 def task_of(scope: Scope, hook: Hook) -> TaskContext:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from controlplane.continuity import handoff
-from controlplane.continuity.recording import following, reading
-from controlplane.continuity.recording.entries import Mark, mark
+from controlplane.continuity import handoff, reading
+from controlplane.continuity.entries import Mark, mark
+from controlplane.continuity.recording import following
 from controlplane.continuity.recording.following import Readers
 from controlplane.core import worktrees
 from controlplane.core.transcripts import Origin

@@ -6,12 +6,12 @@ import time
 import zlib
 from collections.abc import Callable
 
-from controlplane.continuity import briefing, handoff, pressure, restore, sources, tasks
-from controlplane.continuity.hooks import Surroundings
-from controlplane.continuity.recording import entries, following, reading
+from controlplane.continuity import briefing, entries, handoff, pressure, reading, restore, sources, tasks
+from controlplane.continuity.entries import Entry, Mark, mark
+from controlplane.continuity.recording import following
 from controlplane.continuity.recording.capture import recording
-from controlplane.continuity.recording.entries import Entry, Mark, mark
 from controlplane.continuity.state import State
+from controlplane.continuity.surroundings import Surroundings
 from controlplane.core.events import Event, Kind
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.store.journal import cache, streams

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from controlplane.continuity.recording import reading
+from controlplane.continuity import reading
 from controlplane.core.events import Event, Kind
 from controlplane.core.hooks import Reply
 from controlplane.core.transcripts import Transcripts

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from controlplane.continuity import briefing, handoff, pressure, restore, tasks
-from controlplane.continuity.recording import entries, following
-from controlplane.continuity.recording.entries import Mark, mark
+from controlplane.continuity import briefing, entries, handoff, pressure, restore, tasks
+from controlplane.continuity.entries import Mark, mark
+from controlplane.continuity.recording import following
 from controlplane.continuity.state import Rule, State, short_id, united
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line

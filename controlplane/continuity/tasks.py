@@ -10,8 +10,8 @@ from typing import Any
 
 from controlplane.continuity import fold, gitstate
 from controlplane.continuity.briefing import STALE_SECONDS
+from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.recording.entries import Mark, mark, storable
 from controlplane.continuity.state import Rule, State, is_exception, rule_name, short_id
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.text import one_line

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from controlplane.clients import registry
 from controlplane.continuity import hooks as continuity
+from controlplane.continuity.surroundings import Surroundings
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
@@ -88,7 +89,7 @@ def _continuity(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling, shi
 
         return memory.briefing_lines(scope, hook, task)
 
-    around = continuity.Surroundings(
+    around = Surroundings(
         transcripts=registry.transcripts,
         rules=lambda: shielded("The guard", lambda: guard.rule_lines(scope, hook.cwd), []),
         notes=lambda: shielded("Team memory", notes, []),

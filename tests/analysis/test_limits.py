@@ -4,11 +4,9 @@ import subprocess
 
 import pytest
 
-from controlplane.analysis.calls import analyse
+from controlplane.analysis.calls import analyse, first_process
 from controlplane.analysis.effects import AnalysisError, Circumstances, TooLargeError
 from controlplane.analysis.inquiry import Inquiry
-from controlplane.analysis.overlay import Overlay
-from controlplane.analysis.process import Process
 from controlplane.analysis.shell.evaluator import run_script
 from controlplane.core.hooks import ToolCall
 from tests.analysis.judging import analysis_of, damaged, effects
@@ -56,7 +54,7 @@ def test_a_script_too_long_to_follow_leaves_time_for_the_command(repo):
     (repo / "long.sh").write_text("for a in {1..999}; do for b in {1..999}; do :; done; done")
     inquiry = Inquiry(Circumstances(str(repo), {}, str(programs.folder() / "shfmt"), 4000))
     inquiry.deadline -= 2999.9
-    run_script(Process(inquiry, Overlay(inquiry.disk), str(repo), {}, ["bash"]), "sh long.sh; rm .env", [])
+    run_script(first_process(inquiry, "bash"), "sh long.sh; rm .env", [])
     assert damaged(inquiry.result(), repo) == {".env"}
 
 

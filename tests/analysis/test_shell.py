@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
+from controlplane.analysis.calls import first_process
 from controlplane.analysis.effects import Circumstances
 from controlplane.analysis.inquiry import Inquiry
-from controlplane.analysis.overlay import Overlay
-from controlplane.analysis.process import Process
 
 SNIPPETS = r"""
 case b in a) echo 1;; b|c) echo 2; esac
@@ -81,6 +80,6 @@ def test_output(snippet, repo_template, programs):
     cwd, env = str(repo_template.resolve()), {"HOME": os.environ["HOME"], "PATH": "/usr/bin:/bin"}
     inquiry = Inquiry(Circumstances(cwd, env, str(programs / "shfmt"), 120))
     inquiry.begin(thorough=True)
-    foreseen = Process(inquiry, Overlay(inquiry.disk), cwd, env, ["bash"]).captured(snippet)
+    foreseen = first_process(inquiry, "bash").captured(snippet)
     run = subprocess.run(["bash", "-c", snippet], cwd=cwd, env=env, input="", capture_output=True, text=True)
     assert foreseen == run.stdout

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from controlplane.clients import registry
-from controlplane.continuity import fold, importing, restore
-from controlplane.continuity.recording import entries, following, reading
+from controlplane.continuity import entries, fold, importing, reading, restore
+from controlplane.continuity.recording import following
 from controlplane.continuity.state import State
 from controlplane.core import faults
 from controlplane.core.events import Kind

@@ -170,7 +170,7 @@ def test_an_agent_may_list_incidents_and_no_more(agent, command, decision):
 KILLED = """
 import os, signal
 from controlplane.cli.common import here
-from controlplane.guard.vault import undoing
+from controlplane.vault import undoing
 undoing._put_back = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 undoing.restore(here(), undoing.plan(here()))
 """

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from controlplane.analysis.code import verbs
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import UNKNOWN, lines
 
 # The letters of a cluster of switches, then the one that takes the rest of the word.
@@ -71,7 +70,7 @@ def _follow(p: Process, code_switches: str, valued: str) -> None:
                 is_each_line = words == [UNKNOWN] and not args and call["rest"].strip(" ()") in ("", "$_")
                 _act(p, verb, lines(p.stdin) if is_each_line and "n" in letters else words)
     p.status = None
-    stranger(p)
+    p.not_understood()
 
 
 def _arguments(p: Process, source: str, earlier: str, argv: list[str]) -> Iterator[str]:

@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import selection
-from controlplane.analysis.programs.options import Options, parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import UNKNOWN, known, lines, number
 
 _TAR_LETTERS = "fCTXIbHNgK"
@@ -199,7 +198,7 @@ def _unpack(p: Process, folder: str, names: Sequence[str], *, keeps: bool) -> No
         if known(inner := os.path.dirname(word)) and "/" in name and not known(name):
             _unpack(p, inner, [UNKNOWN], keeps=keeps)
         elif not known(word) or p.inquiry.hurried():
-            stranger(p)
+            p.not_understood()
             if not keeps:
                 p.replacing(below(p.path(folder or "."), UNKNOWN), tree=True)
             return

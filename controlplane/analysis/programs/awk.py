@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.filters import gather
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.shell import escapes
 from controlplane.analysis.values import UNKNOWN, known, lines, number
 

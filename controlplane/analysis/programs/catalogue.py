@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.description import Program, apply
-from controlplane.analysis.programs.registry import stranger
 
 _PYTHON = ".py .pyi"
 _SCRIPT = ".js .jsx .mjs .cjs .ts .tsx .vue"
@@ -126,6 +125,6 @@ def described(p: Process) -> None:
         if program := _BY_NAME.get(" ".join([p.name, *p.args[:count]])):
             apply(p, program, p.args[count:])
             if program.outputs:  # it may have made more than it was asked for by name
-                stranger(p)
+                p.not_understood()
             return
-    stranger(p)
+    p.not_understood()

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import archives, selection
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN, known
 
 _SUFFIXES = {

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from controlplane.analysis.disk import Node
 from controlplane.analysis.effects import Action
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core.paths import within
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from controlplane.analysis.effects import Danger
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN
 
 _TOKEN = re.compile(

@@ -7,9 +7,9 @@ import re
 from typing import NamedTuple
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import selection
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, known
 
 _UNTOUCHED = ("node_modules", ".git", ".venv", "venv")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 
 _CURL = (
     "o d F H X u A b c D e K m T w x r C E z output output-dir data data-binary data-raw data-urlencode "

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import known
 
 _SAVE = re.compile(

@@ -6,9 +6,9 @@ import os
 import re
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN, known
 
 

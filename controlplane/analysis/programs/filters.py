@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.shell import escapes
 from controlplane.analysis.values import UNKNOWN, known, lines, number, unlines
 

@@ -202,8 +202,8 @@ class _Search:
 
 
 def fd(p: Process) -> None:
+    from controlplane.analysis.options import parse
     from controlplane.analysis.programs import selection, xargs
-    from controlplane.analysis.programs.options import parse
 
     cut = next((i for i, w in enumerate(p.args) if w in ("-x", "-X", "--exec", "--exec-batch")), len(p.args))
     options, command = (

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import selection
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, Status, known, lines
 
 _VALUED = "e f m A B C regexp file max-count after-context before-context context"

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.makefile import ASSIGNMENT, Makefile, Rule, stem
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import known
 
 _VALUED = "C E f I o W eval directory file makefile include-dir"
@@ -44,7 +43,7 @@ def make(p: Process) -> None:
             build.update(goal)
     if options.has(*_PRINTS):
         p.emit(inside.printed())
-    stranger(p)
+    p.not_understood()
 
 
 class _Build:

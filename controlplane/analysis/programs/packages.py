@@ -8,10 +8,9 @@ import re
 from collections.abc import Sequence
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.shell import escapes
 from controlplane.analysis.values import known
 
@@ -34,7 +33,7 @@ def package_manager(p: Process) -> None:
         every = options.has("r", "recursive", "workspaces")
         for folder in _members(inside, ["*"] if every else members) if members or every else [_root(inside)]:
             _dispatch(inside.child(p.argv, cwd=folder), verb, rest, hooks=not options.has("ignore-scripts"))
-    stranger(p)
+    p.not_understood()
 
 
 def _dispatch(p: Process, verb: str, rest: list[str], *, hooks: bool) -> None:

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.tools import use_files
 from controlplane.analysis.values import UNKNOWN, known, number
 from controlplane.core.patches import file_uses

@@ -6,8 +6,8 @@ import os
 import re
 import time
 
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.shell import escapes
 from controlplane.analysis.shell.globs import MAX_RANGE
 from controlplane.analysis.values import UNKNOWN, known, number, unlines

@@ -135,12 +135,6 @@ def announce(p: Process) -> None:
     p.inquiry.report(Invocation(argv, p.folder()))
 
 
-def stranger(p: Process) -> None:
-    """An unknown program has no effects, but what is missing now may be there after it."""
-    words = (piece for word in p.argv for piece in word.split("/"))
-    p.inquiry.strangers.update(word.removesuffix(".git") for word in words)
-
-
 def _is_script(p: Process) -> bool:
     # An installed program is known by its name, even where it happens to be a script.
     if re.search(r"(^/.*|venv|/)/?\.?s?bin/[^/]+$", p.argv[0]) and _is_known(p.name):

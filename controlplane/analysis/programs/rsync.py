@@ -6,10 +6,9 @@ import os
 import re
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import Options, parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import UNKNOWN, known, lines
 
 _VALUED = (
@@ -61,7 +60,7 @@ def scp(p: Process) -> None:
 
 
 def _receive(p: Process, word: str, *, folder: bool, deletes: bool = False) -> None:
-    stranger(p)
+    p.not_understood()
     if p.kind(word) != "folder":
         p.write(word)
     elif deletes:

@@ -7,9 +7,9 @@ import re
 from typing import NamedTuple
 
 from controlplane.analysis import patterns
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.filters import gather
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN, known, lines
 
 _ADDRESS = r"(?:[+~]?\d{1,9}(?:~\d+)?|\$|/(?:\\.|[^\\/])*+/I?|\\(?:[|#%,])[^|#%,]*+[|#%,])"

@@ -11,6 +11,7 @@ from controlplane.analysis import patterns
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
 from controlplane.analysis.shell import globs
+from controlplane.analysis.shell.evaluator import GRAMMAR
 from controlplane.analysis.shell.state import Shell
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core.paths import within
@@ -49,7 +50,7 @@ def matched(given: Sequence[Rule], path: str, is_folder: bool) -> bool:
 
 
 def glob(p: Process, word: str) -> list[str]:
-    shell = Shell(p, ["globstar", "nullglob"])
+    shell = Shell(p, ["globstar", "nullglob"], GRAMMAR)
     return [found for variant in globs.braces(word) for found in globs.pathnames(shell, variant)]
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.shell.builtins import shell_options
 from controlplane.analysis.values import known
 
@@ -29,7 +28,7 @@ def shell(p: Process) -> None:
 def _run(p: Process, script: str, args: list[str], options: list[str], label: str = "") -> None:
     if not known(script):
         p.inquiry.doubtful = True
-        stranger(p)
+        p.not_understood()
     p.shell(script, args, label=label, options=options)
 
 

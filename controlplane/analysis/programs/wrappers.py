@@ -6,9 +6,8 @@ import os
 import re
 import shlex
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import unlines
 
 # The options that take a value, and how many operands come before the command.
@@ -49,7 +48,7 @@ def wrapper(p: Process) -> None:
 
 def after_dashes(p: Process) -> None:
     """Those that add secrets to a command's environment, as `op run -- COMMAND` does."""
-    stranger(p)
+    p.not_understood()
     if "--" in p.args:
         p.spawn(p.args[p.args.index("--") + 1 :])
 
@@ -113,7 +112,7 @@ def tmux(p: Process) -> None:
 def runner(p: Process) -> None:
     """`uv run`, `poetry run`, `bundle exec` and the like."""
     args, cwd = ["run", *p.args] if p.name == "uvx" else p.args, ""
-    stranger(p)
+    p.not_understood()
     while True:
         options = parse(args, _RUNNER_VALUED, stop=True)
         cwd = options.get("directory", "cwd", "C", default=cwd)
@@ -137,7 +136,7 @@ def runner(p: Process) -> None:
 
 def container(p: Process) -> None:
     """A container's files are its own, but a database in it is as real as any."""
-    stranger(p)
+    p.not_understood()
     if p.args[:1] == ["cp"] and len(p.args) > 2 and ":" in p.args[-2]:
         p.spawn(["scp", *p.args[-2:]])
     if not {"exec", "run"} & set(p.args):

@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.shell import escapes
 from controlplane.analysis.values import UNKNOWN, either, lines, number
 

@@ -6,7 +6,6 @@ import operator
 import re
 from collections.abc import Callable
 
-from controlplane.analysis.shell import words
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import Shell
 from controlplane.analysis.values import UNKNOWN, number
@@ -48,7 +47,7 @@ def evaluate(sh: Shell, node: Tree | None) -> int | None:
             return value if node.get("Post") else changed
         return None if value is None else {"-": -value, "!": int(not value), "~": ~value}.get(sign, value)
     if kind != "BinaryArithm":
-        return integer(sh, words.text(sh, node)) if "Parts" in node else None
+        return integer(sh, sh.grammar.text(sh, node)) if "Parts" in node else None
     if sign == "=":
         return _assign(sh, node["X"], evaluate(sh, node["Y"]))
     left = evaluate(sh, node["X"])

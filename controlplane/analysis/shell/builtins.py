@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Callable
 
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.shell import commands, escapes, evaluator, parser, words
+from controlplane.analysis.options import parse
+from controlplane.analysis.shell import escapes, parser, words
 from controlplane.analysis.shell.state import Shell, Worlds, array
 from controlplane.analysis.values import UNKNOWN, known, lines, number
 
@@ -78,7 +78,7 @@ def _printf(sh: Shell, argv: list[str]) -> Worlds | None:
     if argv[1:2] == ["-v"] and len(argv) > 3:
         sh.set(argv[2], escapes.printf(argv[3], argv[4:]))
         return None
-    return commands.run(sh, ["/usr/bin/printf", *argv[1:]])
+    return sh.grammar.run(sh, ["/usr/bin/printf", *argv[1:]])
 
 
 def _leave(sh: Shell, argv: list[str]) -> None:
@@ -185,7 +185,7 @@ def _eval(sh: Shell, argv: list[str]) -> Worlds:
     if script.strip() == UNKNOWN:
         sh.options |= {"vague"}  # it may have set any variable
     with sh.inquiry.deeper():
-        return evaluator.evaluate(sh, script)
+        return sh.grammar.evaluate(sh, script)
 
 
 def _source(sh: Shell, argv: list[str]) -> Worlds | None:
@@ -205,7 +205,7 @@ def _source(sh: Shell, argv: list[str]) -> Worlds | None:
     sh.variables["BASH_SOURCE"] = "".join(argv[1:2])
     worlds = [sh]
     with sh.inquiry.stored_script(bool(argv[1:]) and p.is_stored(argv[1])), sh.inquiry.deeper():
-        worlds = evaluator.evaluate(sh, script)
+        worlds = sh.grammar.evaluate(sh, script)
     for world in worlds:
         world.restore(outer)
         world.args, world.via = outer_args if argv[2:] else world.args, outer_via
@@ -219,18 +219,18 @@ def _trap(sh: Shell, argv: list[str]) -> Worlds | None:
         sh.trap = "" if action == "-" else action
     elif signals and action != "-":  # it may run at any time from now
         with sh.inquiry.deeper():
-            evaluator.evaluate(sh.fork(True), action)
+            sh.grammar.evaluate(sh.fork(True), action)
     return None
 
 
 def _command(sh: Shell, argv: list[str]) -> Worlds | None:
     options = parse(argv[1:], "a", stop=True)
     if options.has("v", "V"):
-        return commands.run(sh, ["/usr/bin/which", *options.operands])
+        return sh.grammar.run(sh, ["/usr/bin/which", *options.operands])
     if not options.operands:
         return None
     with sh.inquiry.deeper():
-        worlds = commands.run(sh, options.operands, functions=False)
+        worlds = sh.grammar.run(sh, options.operands, functions=False)
     for world in worlds if argv[0] == "exec" else ():
         world.flow = "exit"
     return worlds

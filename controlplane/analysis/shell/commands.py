@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from controlplane.analysis.programs.registry import launch
-from controlplane.analysis.shell import arithmetic, builtins, evaluator, parameters, words
+from controlplane.analysis.shell import arithmetic, builtins, parameters, words
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import Shell, Value, Worlds, array, elements, merged
 from controlplane.analysis.values import UNKNOWN, known
@@ -47,7 +46,7 @@ def run(sh: Shell, argv: list[str], *, functions: bool = True) -> Worlds:
             sh.status = before
         return builtin(sh, argv) or [sh]
     p = sh.process(argv)
-    launch(p)
+    p.runners.launch(p)
     sh.emit(p.printed())
     sh.status = p.status
     return [sh]
@@ -59,7 +58,7 @@ def _call_function(sh: Shell, argv: list[str]) -> Worlds:
         return [sh]
     outer, sh.args = sh.args, argv[1:]
     sh.frames += ({},)
-    worlds = evaluator.statement(sh.functions[argv[0]], sh)
+    worlds = sh.grammar.statement(sh.functions[argv[0]], sh)
     for world in worlds:
         world.restore(world.frames[-1])
         world.args, world.frames = outer, world.frames[:-1]

@@ -12,13 +12,13 @@ from controlplane.analysis.process import Process
 from controlplane.analysis.shell import arithmetic, commands, conditions, loops, redirects, words
 from controlplane.analysis.shell.parser import parse
 from controlplane.analysis.shell.plain import Tree
-from controlplane.analysis.shell.state import AbortError, Shell, Worlds, each, joined, merged, split
+from controlplane.analysis.shell.state import AbortError, Grammar, Shell, Worlds, each, joined, merged, split
 from controlplane.analysis.values import UNKNOWN, Status, both, known, negate
 
 
 def run_script(p: Process, script: str, options: Iterable[str]) -> None:
     """Runs code in a new shell, which is the process."""
-    shell = _finish(evaluate(Shell(p, options), script))
+    shell = _finish(evaluate(Shell(p, options, GRAMMAR), script))
     p.files.adopt(shell.files)
     p.output, p.status = [shell.output or ""], shell.status
 
@@ -225,10 +225,21 @@ def _calculate(node: Tree, sh: Shell) -> Worlds:
     return [sh]
 
 
-# Lambdas, since these modules import each other and may not have finished loading.
+GRAMMAR = Grammar(
+    evaluate,
+    block,
+    statement,
+    tested,
+    substitute,
+    substitute_file,
+    commands.run,
+    words.text,
+    words.pattern,
+    words.pieces,
+)
 _FLAT: dict[str, Callable[[Tree, Shell], Worlds]] = {
-    "CallExpr": lambda node, sh: commands.call(node, sh),
-    "DeclClause": lambda node, sh: commands.declare(node, sh),
+    "CallExpr": commands.call,
+    "DeclClause": commands.declare,
     "BinaryCmd": _binary,
     "FuncDecl": _define,
     "TestClause": _test,
@@ -240,8 +251,8 @@ _NESTED: dict[str, Callable[[Tree, Shell], Worlds]] = {
     "Subshell": _subshell,
     "IfClause": _if,
     "CaseClause": _case,
-    "ForClause": lambda node, sh: loops.for_loop(node, sh),
-    "WhileClause": lambda node, sh: loops.while_loop(node, sh),
+    "ForClause": loops.for_loop,
+    "WhileClause": loops.while_loop,
     "TimeClause": lambda node, sh: statement(node.get("Stmt", {}), sh),
     "CoprocClause": lambda node, sh: statement({**node["Stmt"], "Background": True}, sh),
 }

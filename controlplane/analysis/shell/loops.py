@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from controlplane.analysis.shell import arithmetic, evaluator, words
+from controlplane.analysis.shell import arithmetic, words
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import Shell, Worlds, blur, each, merged, split
 
@@ -14,7 +14,7 @@ MAX_GUESSED_ROUNDS = 3
 
 
 def for_loop(node: Tree, sh: Shell) -> Worlds:
-    loop, body = node["Loop"], partial(evaluator.block, node.get("Do", []))
+    loop, body = node["Loop"], partial(sh.grammar.block, node.get("Do", []))
     if loop["Type"] == "CStyleLoop":
         arithmetic.evaluate(sh, loop.get("Init"))
         return _repeat(sh, partial(_holds, loop.get("Cond")), body, loop.get("Post"))
@@ -31,9 +31,9 @@ def for_loop(node: Tree, sh: Shell) -> Worlds:
 
 
 def while_loop(node: Tree, sh: Shell) -> Worlds:
-    condition = partial(evaluator.tested, run=partial(evaluator.block, node.get("Cond", [])))
+    condition = partial(sh.grammar.tested, run=partial(sh.grammar.block, node.get("Cond", [])))
     return _repeat(
-        sh, condition, partial(evaluator.block, node.get("Do", [])), until=node.get("Until", False)
+        sh, condition, partial(sh.grammar.block, node.get("Do", [])), until=node.get("Until", False)
     )
 
 

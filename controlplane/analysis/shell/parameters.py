@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from controlplane.analysis import patterns
-from controlplane.analysis.shell import arithmetic, escapes, words
+from controlplane.analysis.shell import arithmetic, escapes
+from controlplane.analysis.shell.pieces import Piece, expanded
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import AbortError, Shell, elements
 from controlplane.analysis.values import UNKNOWN, known, lines
@@ -31,11 +32,11 @@ _ZSH_MODIFIERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def expand(sh: Shell, part: Tree, quoted: bool) -> Iterator[words.Piece]:
+def expand(sh: Shell, part: Tree, quoted: bool) -> Iterator[Piece]:
     name = part.get("Param", {}).get("Value", "")
     operator, operand = part.get("Exp", {}).get("Op", ""), part.get("Exp", {}).get("Word")
     if not name and operator == "=":  # zsh's ${=name}
-        yield words.expanded(sh.get(words.text(sh, operand)) or "", False)
+        yield expanded(sh.get(sh.grammar.text(sh, operand)) or "", False)
         return
     values, spread = _select(sh, part, name)
     if operator.lstrip(":") in ("-", "=", "?", "+"):
@@ -43,10 +44,10 @@ def expand(sh: Shell, part: Tree, quoted: bool) -> Iterator[words.Piece]:
         if absent and operator[-1] == "?":
             raise AbortError
         if absent and operator[-1] == "=":
-            values = [words.text(sh, operand)]
+            values = [sh.grammar.text(sh, operand)]
             sh.set(name, values[0])
         elif operator[-1] == ("-" if absent else "+"):
-            for piece in words.pieces(sh, (operand or {}).get("Parts", []), quoted=quoted):
+            for piece in sh.grammar.pieces(sh, (operand or {}).get("Parts", []), quoted=quoted):
                 yield piece._replace(splits=piece.splits or (not quoted and _is_literal(operand)))
             values = []
         elif operator[-1] == "+":
@@ -64,7 +65,7 @@ def expand(sh: Shell, part: Tree, quoted: bool) -> Iterator[words.Piece]:
         values = [(sh.get("IFS") or " ")[0].join(values)]
     for index, value in enumerate(values):
         if value or quoted:
-            yield words.expanded(value, quoted or sh.zsh, index > 0)
+            yield expanded(value, quoted or sh.zsh, index > 0)
 
 
 def _is_literal(word: Tree | None) -> bool:
@@ -75,7 +76,7 @@ def _select(sh: Shell, part: Tree, name: str) -> tuple[list[str], str]:
     """The values, and `@` or `*` if they are a whole array's."""
     if not name:
         nested = part.get("NestedParam")
-        return [words.text(sh, {"Parts": [nested]}) if nested else UNKNOWN], ""
+        return [sh.grammar.text(sh, {"Parts": [nested]}) if nested else UNKNOWN], ""
     if name in ("@", "*"):
         return sh.args, name
     value = sh.variables.get(name)
@@ -100,7 +101,7 @@ def _select(sh: Shell, part: Tree, name: str) -> tuple[list[str], str]:
 
 def subscript(sh: Shell, name: str, index: Tree) -> str:
     if f"assoc:{name}" in sh.options:
-        return words.text(sh, index) if "Parts" in index else UNKNOWN
+        return sh.grammar.text(sh, index) if "Parts" in index else UNKNOWN
     position = arithmetic.evaluate(sh, index)
     if position is None:
         return UNKNOWN
@@ -134,12 +135,15 @@ def _transform(sh: Shell, part: Tree, values: list[str], spread: str) -> list[st
     for modifier in part.get("Modifiers", []):
         values = [_modify(sh, modifier.get("Value", ""), value) for value in values]
     if "Repl" in part:
-        old, new = words.pattern(sh, part["Repl"].get("Orig")), words.text(sh, part["Repl"].get("With"))
+        old, new = (
+            sh.grammar.pattern(sh, part["Repl"].get("Orig")),
+            sh.grammar.text(sh, part["Repl"].get("With")),
+        )
         return [_replace(value, old, new, part["Repl"].get("All", False)) for value in values]
     operator = part.get("Exp", {}).get("Op")
     if operator is None:
         return values
-    operand = words.pattern(sh, part["Exp"]["Word"])
+    operand = sh.grammar.pattern(sh, part["Exp"]["Word"])
     if operator in ("#", "##", "%", "%%"):
         return [_trim(value, operand, operator) for value in values]
     change = escapes.quote if operator + operand == "@Q" else _CASES.get(operator)

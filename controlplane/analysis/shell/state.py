@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from controlplane.analysis.process import Process
+from controlplane.analysis.shell.pieces import Piece
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.values import UNKNOWN, Status, either, known
 
@@ -18,9 +20,26 @@ class AbortError(Exception):
     """An expansion ends the shell, as `${X:?}` does."""
 
 
+class Grammar(NamedTuple):
+    """A word can hold statements, and a builtin can run a script. Such parts reach the whole through this."""
+
+    evaluate: Callable[[Shell, str], Worlds]
+    block: Callable[[list[Tree], Shell], Worlds]
+    statement: Callable[[Tree, Shell], Worlds]
+    tested: Callable[..., Worlds]
+    substitute: Callable[[Shell, list[Tree]], str]
+    substitute_file: Callable[[Shell, list[Tree], bool], str]
+    run: Callable[..., Worlds]
+    text: Callable[[Shell, Tree | None], str]
+    pattern: Callable[[Shell, Tree | None], str]
+    pieces: Callable[..., Iterator[Piece]]
+
+
 class Shell:
-    def __init__(self, p: Process, options: Iterable[str]) -> None:
-        self.inquiry, self.files, self.cwd, self.via = p.inquiry, p.files, p.cwd, p.via
+    def __init__(self, p: Process, options: Iterable[str], grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.inquiry, self.runners, self.files = p.inquiry, p.runners, p.files
+        self.cwd, self.via = p.cwd, p.via
         self.variables: dict[str, Value] = {**p.env, "PWD": p.cwd, "IFS": " \t\n"}
         self.restore({"OLDPWD": None, "_": None})
         self.exported = frozenset(p.env)
@@ -79,7 +98,7 @@ class Shell:
 
     def process(self, argv: Sequence[str]) -> Process:
         env = {k: v for k, v in self.variables.items() if k in self.exported and isinstance(v, str)}
-        p = Process(self.inquiry, self.files, self.cwd, env, argv)
+        p = Process(self.inquiry, self.runners, self.files, self.cwd, env, argv)
         p.via, p.stdin, p.heard = self.via, self.stdin, self.output is not None
         p.functions = {name: body for name, body in self.functions.items() if f"{name}()" in self.exported}
         return p

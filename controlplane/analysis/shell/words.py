@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from controlplane.analysis import patterns
 from controlplane.analysis.effects import AnalysisError
-from controlplane.analysis.shell import arithmetic, escapes, evaluator, globs, parameters
+from controlplane.analysis.shell import arithmetic, escapes, globs, parameters
+from controlplane.analysis.shell.pieces import Piece, expanded
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import Shell
 from controlplane.analysis.values import UNKNOWN
@@ -21,12 +21,6 @@ _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])|\\\n')
 _HEREDOC_ESCAPE = re.compile(r"\\([$`\\])|\\\n")
 _TILDE = re.compile(r"(\w+=)?~([\w.+-]*)(?=/|$)")
 _SLOT = 0xF0000  # private characters hold the places of other parts while braces are expanded
-
-
-class Piece(NamedTuple):
-    pattern: str  # what is quoted is escaped
-    splits: bool = False
-    starts_field: bool = False  # as each element of "$@" after the first does
 
 
 def fields(sh: Shell, words: Iterable[Tree]) -> list[str]:
@@ -83,23 +77,17 @@ def pieces(sh: Shell, parts: list[Tree], *, quoted: bool = False) -> Iterator[Pi
         elif kind == "ParamExp":
             yield from parameters.expand(sh, part, quoted)
         elif kind == "CmdSubst":
-            output = evaluator.substitute(sh, part.get("Stmts", [])).rstrip("\n").replace("\0", "")
+            output = sh.grammar.substitute(sh, part.get("Stmts", [])).rstrip("\n").replace("\0", "")
             yield expanded(output, quoted)
         elif kind == "ArithmExp":
             result = arithmetic.evaluate(sh, part.get("X"))
             yield Piece(UNKNOWN if result is None else str(result))
         elif kind == "ProcSubst":
-            yield Piece(evaluator.substitute_file(sh, part.get("Stmts", []), part["Op"].startswith(">")))
+            yield Piece(sh.grammar.substitute_file(sh, part.get("Stmts", []), part["Op"].startswith(">")))
         elif kind == "ExtGlob":
             yield Piece(f"{part['Op'][0]}({part['Pattern'].get('Value', '')})")
         else:
             yield Piece(UNKNOWN)
-
-
-def expanded(value: str, quoted: bool, starts_field: bool = False) -> Piece:
-    if quoted:
-        return Piece(patterns.escape(value), False, starts_field)
-    return Piece(re.sub(r"[\\()|]", r"\\\g<0>", value), True, starts_field)
 
 
 def _tilde(sh: Shell, literal: str, continued: bool) -> str:

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from controlplane.continuity import excerpts, fold, pressure
-from controlplane.continuity.hooks import Surroundings
-from controlplane.continuity.recording import entries, following, reading
-from controlplane.continuity.recording.entries import Entry, Mark, mark
+from controlplane.continuity import entries, excerpts, fold, pressure, reading
+from controlplane.continuity.entries import Entry, Mark, mark
+from controlplane.continuity.recording import following
 from controlplane.continuity.state import rule_name
+from controlplane.continuity.surroundings import Surroundings
 from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook, Moment
 from controlplane.store.journal import purges, streams

@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from controlplane.continuity import gitstate
+from controlplane.continuity import entries, gitstate, reading
+from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.fold import Speaker
-from controlplane.continuity.recording import entries, publishing, reading
-from controlplane.continuity.recording.entries import Entry, Mark, mark
+from controlplane.continuity.recording import publishing
 from controlplane.continuity.recording.publishing import Batch
 from controlplane.continuity.recording.timeline import Timeline
 from controlplane.continuity.state import State, derived_id

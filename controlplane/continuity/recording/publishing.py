@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from controlplane.continuity.recording.entries import Entry, Mark, mark, storable
-from controlplane.continuity.recording.reading import size_of
+from controlplane.continuity.entries import Entry, Mark, mark, storable
+from controlplane.continuity.reading import size_of
 from controlplane.continuity.state import State
 from controlplane.core.events import Kind
 from controlplane.store.journal import outbox, streams, tasks

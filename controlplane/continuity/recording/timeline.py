@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from controlplane.continuity import fold
+from controlplane.continuity.entries import Entry, Mark, mark, shortened
 from controlplane.continuity.fold import Speaker
-from controlplane.continuity.recording.entries import Entry, Mark, mark, shortened
 from controlplane.continuity.state import State, derived_id
 from controlplane.core.events import Kind
 

@@ -27,9 +27,8 @@ from controlplane.analysis.code.objects import (
     Value,
     text,
 )
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import UNKNOWN, Status, known
 
 _SAME = re.compile(r"^node:|(?<=^fs)-extra|[./]promises|\.default|Sync$")
@@ -54,7 +53,7 @@ def node(p: Process) -> None:
         p.name = f"{p.name} {os.path.basename(words[0])}"
         JavaScript(p, ["node", *words]).load(words[0])
     p.status = None
-    stranger(p)
+    p.not_understood()
 
 
 class JavaScript(Interpreter):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from controlplane.analysis.code.functions import Leave
 from controlplane.analysis.code.objects import Arguments, Handle, Instance, Value, items, text
-from controlplane.analysis.programs.options import parse
+from controlplane.analysis.options import parse
 from controlplane.analysis.values import UNKNOWN
 
 _FLAGS = {"store_true": True, "store_false": False}

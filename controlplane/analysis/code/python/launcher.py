@@ -6,9 +6,8 @@ import os
 import re
 
 from controlplane.analysis.code.python.language import Python
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 
 _OPTION = re.compile(r"-[A-Za-z]*?([cmWX])(.*)", re.S)
 
@@ -34,13 +33,13 @@ def _script(p: Process, word: str, args: list[str]) -> None:
         p.name = f"{p.name} {os.path.basename(word)}"
         with p.inquiry.stored_script(p.is_stored(word)):
             _follow(p, p.source(word), [word, *args], word)
-    stranger(p)
+    p.not_understood()
 
 
 def _follow(p: Process, code: str, argv: list[str], file: str = "") -> None:
     Python(p, argv, os.path.dirname(p.path(file)) if file else p.cwd).source(code, file, "__main__")
     p.status = None
-    stranger(p)
+    p.not_understood()
 
 
 def _module(p: Process, name: str, args: list[str]) -> None:
@@ -68,7 +67,7 @@ def _module(p: Process, name: str, args: list[str]) -> None:
             for entry in p.files.names(p.path(word)) if options.has("clear") else ():
                 p.delete(f"{word}/{entry}", tree=True)
             p.make_folder(word)
-        stranger(p)
+        p.not_understood()
     elif name == "gzip":
         p.spawn(["gzip", "-kf", *args])
     elif "." not in name:

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 
 from controlplane.analysis.effects import Action, Effect
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.programs.git.command import Command, untracked
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import relative
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, known, unlines
 
 _WOULD = "Would remove "

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from controlplane.analysis.disk import Node
 from controlplane.analysis.effects import Action, Effect
+from controlplane.analysis.options import Options
 from controlplane.analysis.overlay import Overlay, below
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.git.pathspecs import Ignored, Pathspec
 from controlplane.analysis.programs.git.repository import Commit, Repository, State, Step, Tree
-from controlplane.analysis.programs.options import Options
 from controlplane.analysis.values import lines
 
 Changes = Mapping[str, str | None]  # a blob for each path, or None where the file goes

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from importlib import import_module
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.git import folders, repository
 from controlplane.analysis.programs.git.command import Command
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN, known
 
 # "module.function": its subcommands

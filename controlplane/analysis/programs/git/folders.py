@@ -7,12 +7,11 @@ import re
 import shlex
 
 from controlplane.analysis.disk import Node
+from controlplane.analysis.options import parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import copying
 from controlplane.analysis.programs.git.command import Command
-from controlplane.analysis.programs.options import parse
-from controlplane.analysis.programs.registry import stranger
 from controlplane.analysis.values import known
 from controlplane.core.inert_git import uncommitted
 
@@ -37,7 +36,7 @@ def _fill(p: Process, word: str) -> None:
         p.status = False
     else:
         _checkout_at(p, word)
-        stranger(p)
+        p.not_understood()
 
 
 def _checkout_at(p: Process, word: str) -> None:

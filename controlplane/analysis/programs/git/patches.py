@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Iterator
 
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.patterns import matches
 from controlplane.analysis.programs.git.cleaning import unquoted
 from controlplane.analysis.programs.git.command import Command
 from controlplane.analysis.programs.git.repository import relative
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, known, number
 
 _ONLY_LOOKS = ("check", "stat", "numstat", "summary", "cached", "abort", "continue", "skip", "quit")

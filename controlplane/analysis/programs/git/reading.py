@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from controlplane.analysis.effects import Action
+from controlplane.analysis.options import parse
 from controlplane.analysis.programs.git.command import Command, difference
 from controlplane.analysis.programs.git.repository import relative
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import UNKNOWN, known, unlines
 
 # Git is asked a command's own question only with these options. None of them writes or starts anything.

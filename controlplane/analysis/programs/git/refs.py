@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from controlplane.analysis.effects import Danger
+from controlplane.analysis.options import parse
 from controlplane.analysis.patterns import matches
 from controlplane.analysis.programs.git import stashing
 from controlplane.analysis.programs.git.command import Command
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import known
 
 _FORCE = ("f", "force", "force-with-lease", "mirror")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.programs.git.command import Command, difference
 from controlplane.analysis.programs.git.pathspecs import Pathspec
 from controlplane.analysis.programs.git.repository import Commit, State
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import known, lines
 
 _MODES = ("hard", "soft", "mixed", "merge", "keep")

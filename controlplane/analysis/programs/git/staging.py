@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from functools import partial
 
+from controlplane.analysis.options import parse
 from controlplane.analysis.programs import copying
 from controlplane.analysis.programs.git.command import Command, changed, difference, untracked
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import Commit, State, relative
-from controlplane.analysis.programs.options import parse
 from controlplane.analysis.values import known
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from controlplane.analysis.effects import Danger, Hazard
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.programs.git.command import Changes, Command, difference, untracked
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import Commit, Stash
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import UNKNOWN, known
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from controlplane.analysis.options import Options, parse
 from controlplane.analysis.programs.git import restoring
 from controlplane.analysis.programs.git.command import Changes, Command, changed, difference
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import Commit
-from controlplane.analysis.programs.options import Options, parse
 from controlplane.analysis.values import known
 
 _NEW_BRANCH = ("b", "B", "c", "C", "create", "force-create", "orphan")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+from controlplane.core.conduct import ConductRule
+
 
 class Mode(StrEnum):
     READ_ONLY = "read-only"
@@ -28,3 +30,5 @@ class TaskContext:
     id: str = ""  # empty until the session has a task
     title: str = ""
     rules: tuple[TaskRule, ...] = ()
+    conduct: tuple[ConductRule, ...] = ()
+    asked: tuple[str, ...] = ()  # the actions that this turn's prompt asks for, and each `request_to_run`

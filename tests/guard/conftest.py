@@ -12,7 +12,7 @@ import typer
 from typer.testing import CliRunner
 
 from controlplane.cli.commands import rules, verdicts
-from controlplane.core import inert_git
+from controlplane.core import git
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import hooks
@@ -39,8 +39,8 @@ def cli(scope, repo, monkeypatch):
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """A loaded machine must not turn a verdict into a fault."""
-    analyse, uncommitted = judging.analyse, inert_git.uncommitted
-    monkeypatch.setattr(inert_git, "uncommitted", lambda root, _timeout=0: uncommitted(root, 120))
+    analyse, uncommitted = judging.analyse, git.uncommitted
+    monkeypatch.setattr(git, "uncommitted", lambda root, _timeout=0: uncommitted(root, 120))
     monkeypatch.setattr(judging, "analyse", lambda call, given: analyse(call, replace(given, seconds=120)))
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from controlplane.admin import removal
-from controlplane.core import settings
+from controlplane.core import git, settings
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.worker.control import INHERITED
@@ -89,4 +89,5 @@ def _make_repository(user: Path) -> Path:
 
 
 def _git(repo: Path, *args: str) -> None:
-    subprocess.run(["git", *args], cwd=repo, check=True)
+    if not (answer := git.Git(repo).run(*args, timeout=60)).ok:
+        raise ControlplaneError(f"The demo stopped at `git {args[0]}`: {answer.errors}")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from controlplane.core import git, inert_git, worktrees
+from controlplane.core import git, worktrees
 from controlplane.core.files import stamp
 from controlplane.guard.policy.zones import entries
 from controlplane.store.journal import guard as stored
@@ -26,7 +26,7 @@ def take_baseline(journal: Journal, session: str, root: str, timeout: float) -> 
     if stored.has_baseline(journal, session, root):
         return True
     began = time.time()
-    dirty = inert_git.uncommitted(root, timeout)
+    dirty = git.uncommitted(root, timeout)
     if dirty is None:
         return False
     head = git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD") or ""

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from controlplane.analysis.effects import Action, Analysis, Danger, Effect, Invocation
-from controlplane.core import git, inert_git, worktrees
+from controlplane.core import git, worktrees
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
 from controlplane.guard.policy import commands, zones
@@ -98,7 +98,7 @@ def _repositories(situation: Situation, deletions: Sequence[Effect]) -> Iterator
 
 def _unsaved(situation: Situation, tree: worktrees.Worktree) -> str:
     """What would be lost with a linked worktree, in words."""
-    status = inert_git.uncommitted(tree.root, 1)
+    status = git.uncommitted(tree.root, 1)
     if status is None:
         return "files about which git did not answer"
     for name, state in status.items():

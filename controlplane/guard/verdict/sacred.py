@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from controlplane.analysis.effects import Action, Effect
-from controlplane.core import inert_git, worktrees
+from controlplane.core import git, worktrees
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
 from controlplane.guard.policy import zones
@@ -181,7 +181,7 @@ def _lost_with_worktree(situation: Situation, zone: Zone, path: str) -> Iterator
     """Git can make a linked worktree again, so only what it has no copy of counts."""
     tree = worktrees.at(zone.root)
     linked = tree and tree.git_dir != tree.common_dir and not within(tree.common_dir, path)
-    status = inert_git.uncommitted(zone.root, 1) if linked else None
+    status = git.uncommitted(zone.root, 1) if linked else None
     if status is None:
         yield from zone.files(path, situation.listings)
         return

@@ -13,7 +13,7 @@ from controlplane.analysis.process import Process
 from controlplane.analysis.programs import copying
 from controlplane.analysis.programs.git.command import Command
 from controlplane.analysis.values import known
-from controlplane.core.inert_git import uncommitted
+from controlplane.core.git import uncommitted
 
 _CREATE_VALUES = (
     "b o c u j branch origin config depth reference template filter jobs upload-pack separate-git-dir "

@@ -20,7 +20,6 @@ _SAFE = re.compile(
     r"|porcelain|short|quiet|verify|exit-code|no-color|abbrev-ref|binary|count|oneline|merge-base"
     r"|(diff-filter|exclude|untracked-files|max-count|porcelain)=.*|(pretty|format)=(format:)?(%[Hhs])?)"
 )
-_DIFFS = ("diff", "log", "show", "whatchanged", "diff-tree", "diff-index", "diff-files")
 _NO_CONTENT = ("name-only", "name-status", "stat", "numstat", "shortstat", "quiet", "s", "no-patch", "t", "e")
 
 
@@ -35,10 +34,9 @@ def answer(g: Command) -> None:
         return
     if not all(_SAFE.fullmatch(word) for word in p.args if word.startswith("-")):
         return
-    guards = ["--no-ext-diff", "--no-textconv"] if g.verb in _DIFFS else []
-    guards += ["--ignore-submodules=dirty"] if g.verb in (*_DIFFS, "status") else []
-    printed, p.status = g.repository.ask(g.verb, *guards, *p.args, folder=p.cwd)
-    p.emit(printed)
+    said = g.repository.ask(g.verb, *p.args, folder=p.cwd)
+    p.status = said.ok
+    p.emit(said.text)
 
 
 def rev_parse(g: Command) -> None:

@@ -14,7 +14,7 @@ from controlplane.analysis.inquiry import Inquiry
 from controlplane.analysis.overlay import Overlay, below
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core import worktrees
-from controlplane.core.inert_git import Answer, InertGit
+from controlplane.core.git import Answer, Git
 from controlplane.core.paths import within
 
 Tree = Mapping[str, str]  # blob ids, by path from the root. Submodules are left out.
@@ -62,17 +62,16 @@ class Repository:
     # Asking
 
     @cached_property
-    def _git(self) -> InertGit:
-        where = [f"--git-dir={self.git_dir or os.devnull}", f"--work-tree={self.root}"]
-        return InertGit(where, self.inquiry.seconds_left())
+    def _git(self) -> Git:
+        return Git(self.root, self.git_dir or os.devnull)
 
     def ask(self, *args: str, folder: str = "") -> Answer:
         argv = ("-C", folder or self.root, *args)
         if not self.git_dir or not known(*args):
-            return Answer("", False)
+            return Answer()
         if argv not in self._answers:
             try:
-                self._answers[argv] = self._git.run(argv, self.inquiry.seconds_left())
+                self._answers[argv] = self._git.run(*argv, timeout=self.inquiry.seconds_left())
             except TimeoutError:
                 raise AnalysisError("Git did not answer in time.") from None
         return self._answers[argv]
@@ -82,7 +81,7 @@ class Repository:
 
     def setting(self, key: str) -> str:
         try:
-            return self._git.config.get(key, "")
+            return self._git.config(self.inquiry.seconds_left()).get(key, "")
         except TimeoutError:
             raise AnalysisError("Git did not answer in time.") from None
 

@@ -3,59 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from controlplane.continuity import excerpts
+from controlplane.continuity import excerpts, terms
 from controlplane.continuity.entries import Entry, Mark
 from controlplane.continuity.state import (
     Decision,
     Failure,
-    Instruction,
-    Rule,
     State,
     Subagent,
     Turn,
     derived_id,
-    is_exception,
-    rule_name,
-    stored_rules,
-    task_rules,
-    united,
 )
+from controlplane.continuity.terms import Speaker as Speaker
 from controlplane.core.events import Kind
-from controlplane.language import prohibitions
 
-MAX_TURNS, MAX_INSTRUCTIONS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 200, 1000, 200, 30, 12
+MAX_TURNS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 1000, 200, 30, 12
 MAX_FAILING = 5
 CURRENT_TEXT, EARLIER_TEXT = 3000, 700
-TYPED_PROMPT = 1500  # longer ones are mostly pasted
 LOOK_CALLS = 30  # for how many calls a failed search is remembered
 TALK_TURNS = 3  # a discussion is a task
 EARLIER = "earlier:"  # before the id of a todo that another session made
 DONE_STAGES = ("done", "complete", "completed", "finished")
-
-
-@dataclass(frozen=True)
-class Speaker:
-    """Whose prompts a stream holds."""
-
-    root: str
-    name: str
-    automation: bool = False
-    agent: str = ""  # a subagent's prompts are an agent's words, and make neither rules nor instructions
-
-
-def rules_after(prompt: str, standing: list[Rule], speaker: Speaker, cwd: str, just_made: bool) -> list[Rule]:
-    if not speaker.automation:
-        after = prohibitions.apply(prompt, task_rules(standing), speaker.root, cwd, just_made=just_made)
-        return stored_rules(after)
-    # The standing rules come last, so that no exception in the prompt can open them.
-    return united(stored_rules(prohibitions.apply(prompt, (), speaker.root, cwd)), standing)
-
-
-def without(rules: list[Rule], patterns: list[str]) -> list[Rule]:
-    left = task_rules(rule for rule in rules if rule["pattern"] not in patterns)
-    return stored_rules(prohibitions.without_idle_exceptions(list(left)))
 
 
 def step(state: State, entry: Entry, speaker: Speaker) -> State:
@@ -79,18 +47,6 @@ def worth(turn: Turn, state: State) -> float:
     return recency + use + 0.35 * words + 0.05 * min(len(turn["files"]), 4)
 
 
-def set_rules(state: State, rules: list[Rule]) -> None:
-    """The words of a lifted rule stay, with a note, since they may say more than the rule did."""
-    kept = {rule["pattern"] for rule in rules}
-    for rule in state.rules:
-        if rule["pattern"] not in kept and not is_exception(rule):
-            words = " ".join(rule["words"].split())
-            for each in state.instructions:
-                if (words in each["text"] or each["text"] in words) and rule["pattern"] not in each["lifted"]:
-                    each["lifted"].append(rule["pattern"])
-    state.rules = rules
-
-
 def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     text = entry.get("text", "")
     slight = excerpts.is_slight(text)
@@ -107,7 +63,7 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     state.said_next = state.thought = ""
     _begin_turn(state, text)
     if not speaker.agent:
-        _heed(state, entry, speaker)
+        terms.heed(state, entry, speaker)
     return state
 
 
@@ -120,24 +76,6 @@ def _begin_turn(state: State, text: str) -> None:
     state.turns.append(Turn(number=state.requests, request=text[:CURRENT_TEXT], answer="", files=[], calls=0))
 
 
-def _heed(state: State, request: Entry, speaker: Speaker) -> None:
-    text, standing = request.get("text", ""), state.rules
-    if "made" in request:  # the person was told of these, so they stand whatever has changed on disk
-        kept, made = [rule for rule in standing if rule_name(rule) not in request["lifted"]], request["made"]
-        rules = united(made, kept) if speaker.automation else united(kept, made)
-    elif standing or request.get("instructions"):
-        rules = rules_after(text, standing, speaker, request.get("cwd", speaker.root), state.just_ruled)
-    else:
-        rules = []
-    set_rules(state, rules)
-    state.just_ruled = any(rule not in standing for rule in rules)
-    typed = len(text) <= TYPED_PROMPT
-    for sentence in request.get("instructions", ()):
-        _instruct(
-            state, Instruction(text=" ".join(sentence.split()), by=speaker.name, typed=typed, lifted=[])
-        )
-
-
 def _successor(closed: State, entry: Entry) -> State:
     """Closing a task sheds nothing that the person said in this session."""
     return State(
@@ -148,15 +86,6 @@ def _successor(closed: State, entry: Entry) -> State:
         git=closed.git,
         dirty_at_start=closed.git.get("dirty"),
     )
-
-
-def _instruct(state: State, instruction: Instruction) -> None:
-    state.instructions = [each for each in state.instructions if each["text"] != instruction["text"]]
-    state.instructions.append(instruction)
-    if len(state.instructions) > MAX_INSTRUCTIONS:
-        # Pasted ones go first. Of typed ones, the opening terms and the latest word matter most.
-        pasted = next((n for n, each in enumerate(state.instructions) if not each["typed"]), None)
-        del state.instructions[MAX_INSTRUCTIONS // 2 if pasted is None else pasted]
 
 
 def _turn(state: State) -> Turn:
@@ -318,14 +247,8 @@ def _adopted(state: State, entry: Entry, _: Speaker) -> State:
             adopted.saved_in_turn += adopted.saved_in_turn == adopted.requests
             adopted.requests += 1
             _begin_turn(adopted, state.turns[-1]["request"])
-    adopted.rules = united(adopted.rules, state.rules)
-    for instruction in state.instructions:
-        _instruct(adopted, instruction)
+    terms.carry_over(state, adopted)
     return adopted
-
-
-def _lifted(state: State, entry: Entry, _: Speaker) -> None:
-    set_rules(state, without(state.rules, entry["patterns"]))
 
 
 def _closed(state: State, entry: Entry, _: Speaker) -> None:
@@ -343,7 +266,7 @@ _STEPS: dict[str, Callable[[State, Entry, Speaker], State | None]] = {
     Mark.GIT: _git,
     Mark.SAVED: _saved,
     Mark.ADOPTED: _adopted,
-    Mark.LIFTED: _lifted,
+    Mark.LIFTED: terms.lifted,
     Mark.CLOSED: _closed,
     Mark.HELPED: _helped,
 }

@@ -10,7 +10,7 @@ from controlplane.continuity import briefing, gitstate, restore, tasks
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.state import State, rule_name, short_id, united
+from controlplane.continuity.state import State, short_id, united
 from controlplane.core.text import counted, one_line
 from controlplane.store.journal import streams
 from controlplane.store.journal import tasks as known_tasks
@@ -157,16 +157,3 @@ def _work_elsewhere(scope: Scope, task: Task, state: State) -> list[str]:
         f"WARNING: this task {when} work {where} ({one_line(task.worktree, 200)}) that is not here:"
         f" {' and '.join(parts)}. Bring it over or ask the user before you redo it."
     ]
-
-
-def rule_news(stream: Stream) -> str:
-    """One line on the rules that were made or lifted since the person was last told."""
-    names = [rule_name(rule) for rule in stream.rules]
-    made, lifted = [n for n in names if n not in stream.told], [n for n in stream.told if n not in names]
-    stream.told = names
-    parts = [f"lifted for this task: {some(lifted)}."] * bool(lifted)
-    parts += [
-        f"enforced for this task: {some(made)}. To lift it, say so or run `controlplane task lift`;"
-        " `controlplane task promote` keeps it for the project."
-    ] * bool(made)
-    return f"controlplane: {' Now '.join(parts)}" if parts else ""

@@ -6,7 +6,18 @@ import time
 import zlib
 from collections.abc import Callable
 
-from controlplane.continuity import briefing, entries, handoff, pressure, reading, restore, sources, tasks
+from controlplane.continuity import (
+    briefing,
+    entries,
+    handoff,
+    pressure,
+    reading,
+    restore,
+    sources,
+    tasks,
+    terms,
+    terms_text,
+)
 from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.recording import following
 from controlplane.continuity.recording.capture import recording
@@ -73,7 +84,7 @@ def _work(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
         if hook.cause == "compact":  # one that no hook announced
             _new_window(stream, found, "owed")
         if not hook.agent:
-            reply = Reply(notice=handoff.rule_news(stream))
+            reply = Reply(notice=terms.rule_news(stream))
             if stream.phase != "owed" and (warning := pressure.warning(stream)):
                 reply += warning
                 found.append(mark(Mark.CHECKPOINT, trigger="pressure"))
@@ -175,11 +186,7 @@ def _parents_terms(scope: Scope, hook: Hook) -> str:
     parent = streams.find(scope.journal, scope.project.id, hook.session)
     if parent is None:
         return ""
-    state = following.state_of(scope, parent)
-    terms = State(
-        state.task, rules=parent.rules, instructions=[each for each in state.instructions if each["typed"]]
-    )
-    return restore.render(terms, [], scope.project.person, budget=2_500, footer=False)
+    return terms_text.for_subagent(following.state_of(scope, parent), parent.rules, scope.project.person)
 
 
 def _brief(scope: Scope, hook: Hook, blocks: list[str]) -> Reply:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from controlplane.continuity import briefing, excerpts, fold, gitstate
+from controlplane.continuity import excerpts, fold, gitstate
 from controlplane.continuity.budget import Page, size
 from controlplane.continuity.gitstate import some
-from controlplane.continuity.state import Failure, Instruction, State, Turn, rule_name, short_id
+from controlplane.continuity.state import Failure, State, Turn, short_id
+from controlplane.continuity.terms_text import HEADINGS, TermsWriter
 from controlplane.core.text import counted, one_line
 
 BUDGET = 7_900  # under the promised 8,000, which a line from the guard may share
@@ -16,8 +17,6 @@ EARLIER_TURNS = 8
 _FOOTER = 260
 
 TOP = ""
-RULES = briefing.TASK_RULES
-INSTRUCTIONS = "Instructions, word for word (oldest first; a later one wins)"
 REQUESTS = "Requests"
 NOW = "Where the work stands"
 FAILING = "Failed, and not seen to pass since"
@@ -26,7 +25,7 @@ FILES = "Files changed"
 DECISIONS = "Decisions"
 SUBAGENTS = "Subagents"
 TURNS = "Earlier turns"
-_ORDER = (TOP, RULES, INSTRUCTIONS, REQUESTS, NOW, FAILING, TODOS, FILES, DECISIONS, SUBAGENTS, TURNS)
+_ORDER = (TOP, *HEADINGS, REQUESTS, NOW, FAILING, TODOS, FILES, DECISIONS, SUBAGENTS, TURNS)
 
 
 def render(
@@ -70,12 +69,7 @@ def _each_error_once(failures: list[Failure]) -> list[Failure]:
 class _Writer:
     def __init__(self, page: Page, state: State, reader: str, roomy: bool) -> None:
         self.page, self.state, self.reader, self.roomy = page, state, reader, roomy
-        quoted = {one_line(rule["words"], 600) for rule in state.rules}
-        self.instructions = [
-            (number, each)
-            for number, each in enumerate(state.instructions)
-            if each["text"] not in quoted or each["lifted"] or each["by"] != reader
-        ]
+        self.terms = TermsWriter(page, state, reader, roomy)
         asked = [turn for turn in state.turns if turn["request"]]
         self.latest = asked[-1] if asked else None
         self.earlier = sorted(asked[:-1], key=lambda turn: -fold.worth(turn, state))
@@ -90,8 +84,8 @@ class _Writer:
 
     def essentials(self) -> None:
         """A little of each kind of fact, before any gets more."""
-        self._rules()
-        self._instruct(typed=True, within=1800)
+        self.terms.rules()
+        self.terms.instruct(typed=True, within=1800)
         self._requests(200, 160)
         for failure in self.failing[:3]:
             self._failure(failure, 120, 0)
@@ -107,7 +101,7 @@ class _Writer:
         state = self.state
         for failure in self.failing[:1]:
             self._failure(failure, 600, 4)
-        self._instruct(typed=True, within=4000)
+        self.terms.instruct(typed=True, within=4000)
         self._now("Goal", state.goal, 400, -2)
         self._now("Status", state.stage, 100, -1)
         self._next_step(500)
@@ -118,14 +112,15 @@ class _Writer:
         for number, error in enumerate(state.errors):
             self.page.offer(FAILING, ("saved", number), f"- {one_line(error, 300)}", 1e9)
         self._decisions(saved=True, count=len(state.decisions))
-        self._instruct(typed=True)
+        self.terms.instruct(typed=True)
         self._requests(600, 400)
         self._todos(200)
         self._file_paths()
         self._now("Reasoning", state.reasoning, 800, 4)
         for failure in self.failing[1:3]:
             self._failure(failure, 300, 2)
-        self._instruct(typed=False, within=None if self.roomy else 1500)
+        self.terms.instruct(typed=False, within=None if self.roomy else 1500)
+        self.terms.remarks(within=None if self.roomy else 1500)
         self._last_words(800)
         self._decisions(saved=False, count=30 if self.roomy else 4)
         self._subagents(12 if self.roomy else 3)
@@ -150,10 +145,7 @@ class _Writer:
             for text in (state.first_request, self.latest["request"] if self.latest else "")
         ]
         missing = {
-            "instruction": sum(
-                number not in page.shown(INSTRUCTIONS) and not any(each["text"] in text for text in whole)
-                for number, each in self.instructions
-            ),
+            "instruction": self.terms.left_out(whole),
             "open todo": len(state.open_todos()) - sum(isinstance(key, int) for key in page.shown(TODOS)),
             "file": len(state.files) - self.files_shown,
             "decision": len(state.decisions) - len(page.shown(DECISIONS)),
@@ -167,28 +159,6 @@ class _Writer:
             f"Left out: {names}. `controlplane task show {short_id(state.task)}` has more, and"
             " `controlplane search WORDS` finds any turn."
         )
-
-    def _rules(self) -> None:
-        lines = briefing.rule_lines(self.state.rules)
-        if sum(map(size, lines)) > 2000 and not self.roomy:
-            self.instructions = list(enumerate(self.state.instructions))
-            lines = [some([rule_name(rule) for rule in self.state.rules], 60)[:2000]]
-        for number, line in enumerate(lines):
-            self.page.offer(RULES, number, f"- {line}")
-
-    def _instruct(self, typed: bool, within: int | None = None) -> None:
-        wanted = [(number, each) for number, each in self.instructions if each["typed"] == typed]
-        # The opening terms and the latest word, then inwards.
-        for rank in range(len(wanted)):
-            number, each = wanted[rank // 2 if rank % 2 else -1 - rank // 2]
-            self.page.offer(INSTRUCTIONS, number, self._instruction(each), number, within)
-
-    def _instruction(self, each: Instruction) -> str:
-        notes = [f"said by {one_line(each['by'], 40)}"] * (each["by"] != self.reader)
-        notes += [f"since lifted for {some([name.lstrip('/') for name in each['lifted']])}"] * bool(
-            each["lifted"]
-        )
-        return f'- "{one_line(each["text"], 2000)}"' + (f" ({'; '.join(notes)})" if notes else "")
 
     def _requests(self, latest: int, first: int) -> None:
         if self.latest and self.state.requests == 1:

@@ -13,7 +13,17 @@ from controlplane.core.tasks import Mode, TaskRule
 Rule = dict[str, Any]  # the fields of a TaskRule
 
 # Whole prompts, reasoning and tool output: their author's alone, until the task is shared.
-PRIVATE = ("first_request", "turns", "failing", "resolved", "errors", "subagents", "reasoning", "thought")
+PRIVATE = (
+    "remarks",
+    "first_request",
+    "turns",
+    "failing",
+    "resolved",
+    "errors",
+    "subagents",
+    "reasoning",
+    "thought",
+)
 OPEN = ("pending", "in_progress")
 
 
@@ -84,6 +94,7 @@ class State:
     opened: bool = False
     turns: list[Turn] = field(default_factory=list)
     instructions: list[Instruction] = field(default_factory=list)
+    remarks: list[Instruction] = field(default_factory=list)  # the person's words that may still bind
     rules: list[Rule] = field(default_factory=list)
     just_ruled: bool = False  # the latest request made a rule
     files: list[str] = field(default_factory=list)  # the latest change last

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from controlplane.continuity import fold, gitstate
+from controlplane.continuity import gitstate, terms
 from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
@@ -159,7 +159,7 @@ def state_of(scope: ProjectScope, task: Task) -> State:
     unsaved = {"files": task.files, "said_next": task.next_step, "started_at": task.created_at}
     state = State.load({**(saved or unsaved), "task": task.id, "title": task.title, "status": task.status})
     state.slight = task.slight
-    fold.set_rules(state, task.rules)
+    terms.set_rules(state, task.rules)
     return state
 
 
@@ -197,7 +197,7 @@ def matching(rules: list[Rule], pattern: str) -> list[Rule]:
     """The rules with this pattern, and the exceptions to them."""
     wanted = pattern.removeprefix("./").removesuffix("/**").strip("/")
     patterns = [rule["pattern"] for rule in rules if not is_exception(rule)]
-    return fold.without(rules, [each for each in patterns if each.removesuffix("/**").strip("/") != wanted])
+    return terms.without(rules, [each for each in patterns if each.removesuffix("/**").strip("/") != wanted])
 
 
 def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
@@ -206,11 +206,11 @@ def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
     with scope.journal.transaction():
         for each in streams.of_task(scope.journal, scope.project.id, task.id):
             with streams.editing(scope.journal, each.project, each.session) as stream:
-                stream.rules = fold.without(stream.rules, patterns)
+                stream.rules = terms.without(stream.rules, patterns)
                 stream.told = [rule_name(rule) for rule in stream.rules]
                 following.note(scope, stream, mark(Mark.LIFTED, patterns=patterns))
         if task.holder == scope.project.member:
-            publishing.put_task(scope, replace(task, rules=fold.without(task.rules, patterns)))
+            publishing.put_task(scope, replace(task, rules=terms.without(task.rules, patterns)))
 
 
 def close_merged(scope: ProjectScope) -> None:

@@ -7,10 +7,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from controlplane.continuity import entries, excerpts, fold, pressure, reading
+from controlplane.continuity import entries, excerpts, pressure, reading, terms
 from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.recording import following
-from controlplane.continuity.state import rule_name
 from controlplane.continuity.surroundings import Surroundings
 from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook, Moment
@@ -61,20 +60,13 @@ def _add_writes(found: list[Entry], writes: tuple[str, ...], root: str) -> None:
 
 
 def _take_request(scope: Scope, hook: Hook, stream: Stream, entry: Entry, unread: bool) -> list[Entry]:
-    """Its rules must hold at the very next call, long before the entry is folded."""
-    text, standing = entry.get("text", ""), stream.rules
-    stream.rules = fold.rules_after(
-        text, standing, following.speaker(scope, stream), hook.cwd, stream.just_ruled
-    )
-    made = [rule for rule in stream.rules if rule not in standing]
-    stream.just_ruled = bool(made)
     entry["cwd"] = entries.storable(hook.cwd)
-    if not unread:  # else the prompt may lift a rule that is still in the transcript
-        names = {rule_name(rule) for rule in stream.rules}
-        entry["made"] = made
-        entry["lifted"] = [rule_name(rule) for rule in standing if rule_name(rule) not in names]
+    terms.take_request(stream, entry, following.speaker(scope, stream), unread)
     pressure.begin_turn(stream)
     if stream.task:
         return []
-    stream.task, stream.title = following.first_task(scope, stream.session), excerpts.title(text)
+    stream.task, stream.title = (
+        following.first_task(scope, stream.session),
+        excerpts.title(entry.get("text", "")),
+    )
     return [mark(Mark.BEGUN)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from controlplane.continuity import handoff, tasks
+from controlplane.continuity import handoff, tasks, terms
 from controlplane.continuity.recording import following
 from controlplane.continuity.recording.capture import recording
 from controlplane.continuity.state import short_id
@@ -56,7 +56,7 @@ def _resume(scope: Scope, hook: Hook, around: Surroundings, query: str, take: bo
     text = handoff.resume(scope, query, session, take and not hook.agent, online=False)
     with streams.editing(scope.journal, scope.project.id, hook.session) as stream:
         stream.served_at = time.time()
-        return Reply(context=text, notice=handoff.rule_news(stream))
+        return Reply(context=text, notice=terms.rule_news(stream))
 
 
 def _done(scope: Scope, hook: Hook, query: str) -> Reply:

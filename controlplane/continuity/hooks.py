@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from controlplane.core.hooks import Hook, Moment, Reply
-from controlplane.core.tasks import Mode, TaskContext, TaskRule
+from controlplane.core.tasks import TaskContext, task_rules
 from controlplane.store.journal import mcp_calls, streams
 
 if TYPE_CHECKING:
@@ -18,10 +18,7 @@ def task_of(scope: Scope, hook: Hook) -> TaskContext:
     stream = streams.find(scope.journal, scope.project.id, hook.session)
     if stream is None:
         return TaskContext()
-    rules = (
-        TaskRule(each["pattern"], Mode(each["mode"]), each["words"], each["outside"]) for each in stream.rules
-    )
-    return TaskContext(stream.task, stream.title, tuple(rules))
+    return TaskContext(stream.task, stream.title, task_rules(stream.rules))
 
 
 def respond(scope: Scope, hook: Hook, around: Surroundings) -> Reply:

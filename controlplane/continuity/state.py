@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, TypedDict
 
-from controlplane.core.tasks import Mode, TaskRule
+from controlplane.core.tasks import TaskRule, is_understood
 
 Rule = dict[str, Any]  # the fields of a TaskRule
 
-# Whole prompts, reasoning and tool output: their author's alone, until the task is shared.
-PRIVATE = (
-    "remarks",
-    "first_request",
-    "turns",
-    "failing",
-    "resolved",
-    "errors",
-    "subagents",
-    "reasoning",
-    "thought",
+# What every member sees of a task. Any other field is its author's alone, until the task is shared.
+PUBLIC = (
+    *("task", "title", "named", "status", "slight", "started_at", "held_since", "active_at"),
+    *("requests", "calls", "compactions", "stage", "goal", "next_step", "saved_in_turn", "opening", "opened"),
+    *("instructions", "rules", "just_ruled", "files", "todos", "decisions", "said_next"),
+    *("git", "dirty_at_start"),
 )
 OPEN = ("pending", "in_progress")
 
@@ -108,18 +103,23 @@ class State:
     git: Git = field(default_factory=lambda: Git())
     dirty_at_start: list[str] | None = None
 
+    newer: dict[str, Any] = field(default_factory=dict)  # fields that only a later version knows
+
     @classmethod
     def load(cls, fields: Mapping[str, Any]) -> State:
-        """Fields that a later version wrote are passed over."""
-        return cls(**{name: value for name, value in fields.items() if name in cls.__dataclass_fields__})
+        given = {**fields.get("newer", {}), **fields}
+        given.pop("newer", None)
+        known = {name: given.pop(name) for name in cls.__dataclass_fields__ if name in given}
+        return cls(**known, newer=given)
 
     def copy(self) -> State:
         return State(**json.loads(json.dumps(vars(self))))
 
     def parts(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """What members see, and the rest."""
-        fields = dict(vars(self))
-        return fields, {name: fields.pop(name) for name in PRIVATE}
+        fields = {**self.newer, **vars(self)}
+        del fields["newer"]
+        return {name: fields.pop(name) for name in PUBLIC}, fields
 
     def open_todos(self) -> list[list[str]]:
         return [todo for todo in self.todos if todo[2] in OPEN]
@@ -142,15 +142,12 @@ def short_id(full: str) -> str:
     return full[:8]
 
 
-def task_rules(rules: Iterable[Rule]) -> tuple[TaskRule, ...]:
-    return tuple(
-        TaskRule(rule["pattern"], Mode(rule["mode"]), rule["words"], rule["outside"]) for rule in rules
-    )
-
-
-def stored_rules(rules: Iterable[TaskRule]) -> list[Rule]:
-    return [
-        {"pattern": rule.pattern, "mode": rule.mode.value, "words": rule.words, "outside": rule.outside}
+def stored_rules(rules: Iterable[TaskRule], before: Sequence[Rule] = ()) -> list[Rule]:
+    """What a newer version put into the rules as they were `before` stays."""
+    earlier = {(rule["pattern"], rule["mode"]): rule for rule in before}
+    return [rule for rule in before if not is_understood(rule)] + [
+        earlier.get((rule.pattern, rule.mode), {})
+        | {"pattern": rule.pattern, "mode": rule.mode.value, "words": rule.words, "outside": rule.outside}
         for rule in rules
     ]
 

@@ -13,7 +13,9 @@ from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
 from controlplane.continuity.state import Rule, State, is_exception, rule_name, short_id
+from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError, UnreachableError
+from controlplane.core.tasks import is_understood
 from controlplane.core.text import one_line
 from controlplane.store.journal import cache, streams, tasks
 from controlplane.store.journal.tasks import Task
@@ -64,6 +66,7 @@ def _parsed(row: dict[str, Any]) -> Task:
 def _take_in(scope: ProjectScope, row: dict[str, Any]) -> None:
     journal, project, me = scope.journal, scope.project.id, scope.project.member
     task = _parsed(row)
+    _report_newer(scope, task, row["state"] or {})
     with journal.transaction(durable=False):
         known = tasks.get(journal, project, task.id)
         if known and (known.held_since, known.updated_at) > (task.held_since, task.updated_at):
@@ -79,6 +82,15 @@ def _take_in(scope: ProjectScope, row: dict[str, Any]) -> None:
             cache.put(journal, project, NEWS, [*cache.get(journal, project, NEWS, [])[-4:], news])
         if known and known.status == "open" != task.status:
             _tell_sessions_closed(scope, task)
+
+
+def _report_newer(scope: ProjectScope, task: Task, state: dict[str, Any]) -> None:
+    unknown = [f"`{name}`" for name, value in State.load({"task": "", **state}).newer.items() if value]
+    unknown += [f"the rule {rule_name(rule)}" for rule in task.rules if not is_understood(rule)]
+    if unknown:
+        message = f"A newer controlplane saved what this one cannot use in task {short_id(task.id)}: "
+        remedy = "It is kept, and the rest holds. Upgrade controlplane."
+        faults.record(scope.home, "newer-task", message + one_line(", ".join(unknown), 200) + ".", remedy)
 
 
 def status(task: Task) -> str:

@@ -13,9 +13,9 @@ from controlplane.continuity.state import (
     is_exception,
     rule_name,
     stored_rules,
-    task_rules,
     united,
 )
+from controlplane.core.tasks import task_rules
 from controlplane.language import prohibitions
 from controlplane.store.journal.streams import Stream
 
@@ -36,14 +36,14 @@ class Speaker:
 def rules_after(prompt: str, standing: list[Rule], speaker: Speaker, cwd: str, just_made: bool) -> list[Rule]:
     if not speaker.automation:
         after = prohibitions.apply(prompt, task_rules(standing), speaker.root, cwd, just_made=just_made)
-        return stored_rules(after)
+        return stored_rules(after, standing)
     # The standing rules come last, so that no exception in the prompt can open them.
     return united(stored_rules(prohibitions.apply(prompt, (), speaker.root, cwd)), standing)
 
 
 def without(rules: list[Rule], patterns: list[str]) -> list[Rule]:
-    left = task_rules(rule for rule in rules if rule["pattern"] not in patterns)
-    return stored_rules(prohibitions.without_idle_exceptions(list(left)))
+    left = [rule for rule in rules if rule["pattern"] not in patterns]
+    return stored_rules(prohibitions.without_idle_exceptions(list(task_rules(left))), left)
 
 
 def set_rules(state: State, rules: list[Rule]) -> None:

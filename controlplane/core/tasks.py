@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from controlplane.core.conduct import ConductRule
 
@@ -23,6 +25,18 @@ class TaskRule:
     mode: Mode
     words: str  # the sentence, word for word
     outside: bool = False  # the pattern is an absolute or ~ path, outside the repository
+
+
+def is_understood(stored: Mapping[str, Any]) -> bool:
+    """A newer version may have stored a task's rule in a mode that this one does not know."""
+    return stored["mode"] in tuple(Mode)
+
+
+def task_rules(stored: Iterable[Mapping[str, Any]]) -> tuple[TaskRule, ...]:
+    return tuple(
+        TaskRule(rule["pattern"], Mode(rule["mode"]), rule["words"], rule["outside"])
+        for rule in filter(is_understood, stored)
+    )
 
 
 @dataclass(frozen=True, slots=True)

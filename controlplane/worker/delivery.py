@@ -38,13 +38,7 @@ def _send(scope: ProjectScope, parcels: list[Parcel]) -> None:
             admitted = purges.admitted(db, scope.project.id, parcels)
             for kind, run in groupby(admitted, key=lambda parcel: parcel.kind):
                 writers.writer(kind)(db, scope.project.id, [parcel.row for parcel in run])
-    except (
-        RejectedError,
-        ImportError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:  # or a row its writer cannot read
+    except (RejectedError, LookupError, TypeError, ValueError) as error:  # or a row its writer cannot read
         if len(parcels) > 1:
             _send(scope, parcels[: len(parcels) // 2])
             _send(scope, parcels[len(parcels) // 2 :])

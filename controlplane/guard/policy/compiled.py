@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from controlplane.core import faults
 from controlplane.core.files import locked, stamp, write_atomic
 from controlplane.core.home import Home
-from controlplane.guard.policy.model import PERSONAL, Policy
+from controlplane.guard.policy.model import KNOWN, PERSONAL, Policy
 
 FORMAT = 1
 NO_RULES = Policy()
@@ -30,6 +31,8 @@ def load(home: Home, owner: str) -> Policy:
             _report(home, owner, lost=policy is None)
     if policy is None:
         return NO_RULES
+    if policy.newer and policy is not _last_good.get(first):
+        _report_newer(home, owner, policy.to_json())
     _last_good[first] = policy
     return policy
 
@@ -55,6 +58,7 @@ def save(home: Home, owner: str, policy: Policy) -> None:
     for path in _paths(home, owner):
         write_atomic(Path(path), text)
     faults.clear(home, f"policy-{owner}")
+    _report_newer(home, owner, body)
 
 
 def _paths(home: Home, owner: str) -> tuple[str, str]:
@@ -85,6 +89,14 @@ def _parse(content: bytes) -> Policy | None:
         return Policy.from_json(stored["policy"]) if sound else None
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
+
+
+def _report_newer(home: Home, owner: str, body: Mapping[str, object]) -> None:
+    if rest := KNOWN.rest(body):
+        message = f"A newer controlplane set what this one cannot enforce: {'; '.join(rest)}."
+        faults.record(home, f"newer-policy-{owner}", message, "The other rules hold. Upgrade controlplane.")
+    else:
+        faults.clear(home, f"newer-policy-{owner}")
 
 
 def _report(home: Home, owner: str, lost: bool) -> None:

@@ -29,7 +29,7 @@ def difference(before: Policy, after: Policy) -> list[Change]:
     changes = [
         Change(key[1], old.get(key), new.get(key)) for key in {**old, **new} if old.get(key) != new.get(key)
     ]
-    if not changes and before != after:
+    if not changes and before.paths != after.paths:
         return [Change("order", "the same rules in another order", "the order of the path rules")]
     return changes
 

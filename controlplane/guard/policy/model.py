@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from controlplane.core.tasks import Mode
+from controlplane.guard.policy.newer import Known
 
 PERSONAL = "personal"  # stands where a project's id would, for the rules of this home alone
 
@@ -48,27 +50,39 @@ class CommandRule(NamedTuple):
         return f"{self.command} (command)"
 
 
+KNOWN = Known(
+    fields={"paths": PathRule._fields, "commands": CommandRule._fields},
+    values={"mode": tuple(Mode)},
+    builtins=BUILTINS,
+    states=(OFF, LOCKED),
+)
+
+
 class Policy(NamedTuple):
     paths: tuple[PathRule, ...] = ()  # in order: an exception lifts the rules before it
     commands: tuple[CommandRule, ...] = ()
     switches: tuple[tuple[str, str], ...] = ()  # the built-in rules that are not simply on
+    newer: str = ""  # all that was stored, as JSON, if this version understands only a part of it
 
     def state(self, builtin: str) -> str:
         return dict(self.switches).get(builtin, ON)
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        body = {
             "paths": [rule._asdict() for rule in self.paths],
             "commands": [rule._asdict() for rule in self.commands],
             "builtins": dict(self.switches),
         }
+        return KNOWN.merged(body, json.loads(self.newer)) if self.newer else body
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Policy:
+        known = KNOWN.understood(stored)
         return cls(
-            tuple(PathRule(**{**rule, "mode": Mode(rule["mode"])}) for rule in stored["paths"]),
-            tuple(sorted(CommandRule(**rule) for rule in stored["commands"])),
-            tuple(sorted(stored["builtins"].items())),
+            tuple(PathRule(**{**rule, "mode": Mode(rule["mode"])}) for rule in known["paths"]),
+            tuple(sorted(CommandRule(**rule) for rule in known["commands"])),
+            tuple(sorted(known["builtins"].items())),
+            newer=json.dumps(stored, sort_keys=True) if KNOWN.rest(stored) else "",
         )
 
 

@@ -103,7 +103,7 @@ def replace(owner: Owner, seen: Policy, wanted: Policy) -> None:
     def edit(policy: Policy) -> Policy:
         if policy != seen:
             raise ControlplaneError("The rules were changed meanwhile. Run this again to see the difference.")
-        return wanted
+        return wanted._replace(newer=policy.newer)
 
     change(owner, edit)
 

@@ -13,9 +13,10 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked, stamp
 from controlplane.core.home import Home
 
-# A file `N_name.sql` belongs to format N. Released files are never edited: add the next number.
+# A file `N_name.sql` belongs to format N, and they run in the order of their names.
+# Released files are never edited: add the next number.
 SCHEMA = Path(__file__).with_name("schema")
-VERSION = 1
+VERSION = 2
 BUSY_SECONDS = 2.0
 
 Parameters = Sequence[Any] | Mapping[str, Any]

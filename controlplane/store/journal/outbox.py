@@ -23,7 +23,7 @@ class Parcel:
 
 
 def send(journal: Journal, project: str, kind: str, rows: Iterable[Mapping[str, Any]]) -> None:
-    """`kind` names a writer in `store.postgres`. The rows are JSON values, already redacted."""
+    """`kind` is one in `store.postgres.writers`. The rows are JSON values, already redacted."""
     send_packed(journal, project, kind, packed(rows))
 
 

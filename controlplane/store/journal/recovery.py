@@ -96,5 +96,8 @@ def _salvage(damaged: Path, journal: Journal) -> None:
         )
         for (table,) in tables.fetchall():
             with suppress(JournalError):
-                for row in old.execute(f'SELECT * FROM "{table}"'):
-                    new.execute(f'INSERT OR IGNORE INTO "{table}" VALUES ({",".join("?" * len(row))})', row)
+                rows = old.execute(f'SELECT * FROM "{table}"')  # by name, as it may be of an older format
+                names = ",".join(f'"{column[0]}"' for column in rows.description)
+                marks = ",".join("?" * len(rows.description))
+                for row in rows:
+                    new.execute(f'INSERT OR IGNORE INTO "{table}" ({names}) VALUES ({marks})', row)

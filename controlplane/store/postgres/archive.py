@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from psycopg.types.json import Jsonb
 
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 
-def _write_sessions(db: Connection, project: str, rows: list[Row]) -> None:
+def write_sessions(db: Connection, project: str, rows: list[Row]) -> None:
     cursor = db.cursor()
     cursor.executemany(
         """INSERT INTO sessions AS s (project_id, id, client, machine, worktree, branch, task_id, automation,
@@ -38,7 +38,7 @@ def _write_sessions(db: Connection, project: str, rows: list[Row]) -> None:
     )
 
 
-def _write_events(db: Connection, project: str, rows: list[Row]) -> None:
+def write_events(db: Connection, project: str, rows: list[Row]) -> None:
     """A later row of an event blanks nothing: after a lost journal it may hold less than the first."""
     db.execute(
         """INSERT INTO events AS e (project_id, id, session_id, agent, task_id, kind, text, tool, command,
@@ -59,6 +59,3 @@ def _write_events(db: Connection, project: str, rows: list[Row]) -> None:
                OR NOT e.files @> excluded.files)""",
         (project, Jsonb(list({row["id"]: row for row in rows}.values()))),
     )
-
-
-WRITERS: dict[str, Writer] = {"session": _write_sessions, "event": _write_events}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 _APPEND = """
     INSERT INTO guard_decisions
@@ -36,6 +36,3 @@ def select(
     """Newest first. A row is about a path if it names it, something in it, or a folder around it."""
     filters = {"path": path, "kind": kind, "since": since, "until": until, "limit": limit}
     return db.execute(_SELECT, {"project": project, **filters}).fetchall()
-
-
-WRITERS: dict[str, Writer] = {"decision": append}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from psycopg.types.json import Jsonb
 
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 _FIELDS = """c.id::text, c.task_id::text AS task, c.state ->> 'title' AS title, c.session_id AS session,
              coalesce(m.name, c.author) AS person, c.client, c.trigger, c.compactions, c.branch,
@@ -33,7 +33,7 @@ def starting_with(db: Connection, project: str, prefix: str) -> list[Row]:
     ).fetchall()
 
 
-def _write(db: Connection, project: str, rows: list[Row]) -> None:
+def write(db: Connection, project: str, rows: list[Row]) -> None:
     """A checkpoint of a task that has been purged meanwhile is dropped."""
     db.cursor().executemany(
         """WITH added AS (
@@ -53,12 +53,9 @@ def _write(db: Connection, project: str, rows: list[Row]) -> None:
     )
 
 
-def _write_given(db: Connection, project: str, rows: list[Row]) -> None:
+def write_given(db: Connection, project: str, rows: list[Row]) -> None:
     db.cursor().executemany(
         """UPDATE checkpoint_details SET given = %(given)s
            WHERE project_id = %(project)s AND checkpoint_id = %(id)s AND author = session_user""",
         [{**row, "project": project} for row in rows],
     )
-
-
-WRITERS: dict[str, Writer] = {"checkpoint": _write, "given": _write_given}

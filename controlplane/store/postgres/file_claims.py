@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from controlplane.store.journal.file_claims import Claim
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 
 def live(db: Connection, project: str) -> list[Claim]:
@@ -24,7 +24,7 @@ def drop_lapsed(db: Connection, project: str) -> None:
     db.execute("DELETE FROM file_claims WHERE project_id = %s AND expires_at < now()", (project,))
 
 
-def _save(db: Connection, project: str, rows: list[Row]) -> None:
+def save(db: Connection, project: str, rows: list[Row]) -> None:
     """A reader's claims stay on their machine."""
     latest = {(row["session"], row["path"]): row for row in rows}
     db.execute(
@@ -40,6 +40,3 @@ def _save(db: Connection, project: str, rows: list[Row]) -> None:
             at = excluded.at, expires_at = excluded.expires_at""",
         {"project": project, "rows": json.dumps(list(latest.values()))},
     )
-
-
-WRITERS: dict[str, Writer] = {"save": _save}

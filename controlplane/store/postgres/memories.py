@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 
 from controlplane.core import likeness
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 _CONFIDENCE = "memory_confidence(origin, confirmed_by IS NOT NULL, uses, used_at)"
 _SELECT = f"""
@@ -238,6 +238,3 @@ def note_use(db: Connection, project: str, rows: list[Row]) -> None:
 def add_all(db: Connection, project: str, rows: list[Row]) -> None:
     for row in rows:
         add(db, project, row)
-
-
-WRITERS: dict[str, Writer] = {"add": add_all, "use": note_use}

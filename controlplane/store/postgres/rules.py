@@ -6,34 +6,43 @@ from psycopg.types.json import Jsonb
 
 from controlplane.store.postgres.connection import Connection, Row
 
-# One statement, so that it sees one moment of all three tables.
+# One statement, so that it sees one moment of all three tables. Columns of a newer schema come along.
 _FETCH = """
     SELECT
-        (SELECT coalesce(jsonb_agg(to_jsonb(r) - 'position' ORDER BY position, pattern), '[]')
-         FROM (SELECT pattern, mode, reason, warn, locked, position FROM sacred_paths
-               WHERE project_id = %(project)s) r) AS paths,
-        (SELECT coalesce(jsonb_agg(r ORDER BY command COLLATE "C"), '[]')
-         FROM (SELECT command, reason, warn, locked FROM command_rules
-               WHERE project_id = %(project)s) r) AS commands,
+        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{project_id,author,position}'::text[]
+                                   ORDER BY position, pattern), '[]')
+         FROM sacred_paths r WHERE project_id = %(project)s) AS paths,
+        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{project_id,author}'::text[]
+                                   ORDER BY command COLLATE "C"), '[]')
+         FROM command_rules r WHERE project_id = %(project)s) AS commands,
         (SELECT coalesce(jsonb_object_agg(name, state), '{}') FROM builtin_rules
          WHERE project_id = %(project)s) AS builtins
     WHERE %(project)s::uuid IN (SELECT my_projects('reader'))
 """
 
+# A rule that stays keeps its row, and with it the columns of a newer schema.
 _STORE = (
-    "DELETE FROM sacred_paths WHERE project_id = %(project)s",
-    "DELETE FROM command_rules WHERE project_id = %(project)s",
-    "DELETE FROM builtin_rules WHERE project_id = %(project)s",
+    """DELETE FROM sacred_paths WHERE project_id = %(project)s
+       AND pattern NOT IN (SELECT jsonb_array_elements(%(paths)s) ->> 'pattern')""",
+    """DELETE FROM command_rules WHERE project_id = %(project)s
+       AND command NOT IN (SELECT jsonb_array_elements(%(commands)s) ->> 'command')""",
+    "DELETE FROM builtin_rules WHERE project_id = %(project)s AND NOT %(builtins)s ? name",
     """INSERT INTO sacred_paths (project_id, pattern, mode, reason, warn, locked, position)
        SELECT %(project)s::uuid, * FROM ROWS FROM (
            jsonb_to_recordset(%(paths)s)
            AS (pattern text, mode text, reason text, warn boolean, locked boolean)
-       ) WITH ORDINALITY""",
+       ) WITH ORDINALITY
+       ON CONFLICT (project_id, pattern) DO UPDATE SET
+           mode = excluded.mode, reason = excluded.reason, warn = excluded.warn, locked = excluded.locked,
+           position = excluded.position, author = session_user""",
     """INSERT INTO command_rules (project_id, command, reason, warn, locked)
        SELECT %(project)s::uuid, * FROM jsonb_to_recordset(%(commands)s)
-       AS (command text, reason text, warn boolean, locked boolean)""",
+       AS (command text, reason text, warn boolean, locked boolean)
+       ON CONFLICT (project_id, command) DO UPDATE SET
+           reason = excluded.reason, warn = excluded.warn, locked = excluded.locked, author = session_user""",
     """INSERT INTO builtin_rules (project_id, name, state)
-       SELECT %(project)s::uuid, * FROM jsonb_each_text(%(builtins)s)""",
+       SELECT %(project)s::uuid, * FROM jsonb_each_text(%(builtins)s)
+       ON CONFLICT (project_id, name) DO UPDATE SET state = excluded.state, author = session_user""",
 )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from psycopg.types.json import Jsonb
 
-from controlplane.store.postgres.connection import Connection, Row, Writer
+from controlplane.store.postgres.connection import Connection, Row
 
 # An earlier holder's late rows change nothing. Only taking a task up again reopens it.
 _UPSERT = """
@@ -95,10 +95,7 @@ def share(db: Connection, project: str, task: str, opened: bool) -> None:
     )
 
 
-def _write(db: Connection, project: str, rows: list[Row]) -> None:
+def write(db: Connection, project: str, rows: list[Row]) -> None:
     db.cursor().executemany(
         _UPSERT, [{**row, "project": project, "rules": Jsonb(row["rules"])} for row in rows]
     )
-
-
-WRITERS: dict[str, Writer] = {"task": _write}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
+from itertools import takewhile
 from typing import Any
 
 from controlplane.core.errors import ControlplaneError
@@ -133,6 +134,20 @@ class ConductRule:
         """What it forbids, in words. Two rules with one name are the same rule."""
         return in_words(self)
 
+    @property
+    def folder(self) -> str:
+        """A nested instruction file speaks of its own folder only. Empty for the whole repository."""
+        names = self.file.split("/")[:-1]
+        return "/".join(takewhile(lambda name: not name.startswith("."), names))
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({f'{self.file}:{self.line}' if self.file else 'conduct'})"
+
+    @property
+    def reason(self) -> str:
+        return self.words
+
     def to_json(self) -> dict[str, Any]:
         given = {key: value for key, value in asdict(self).items() if value}
         return {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}
@@ -192,6 +207,8 @@ def in_words(rule: ConductRule) -> str:
     if rule.requires:
         several = len(rule.requires) > 1 or rule.requires[0] == TESTS
         words.append(f"until {required(rule.requires)} {'have' if several else 'has'} passed")
+    if rule.folder:
+        words.append(f"in {rule.folder}/")
     if rule.unless_asked:
         words.append("unless asked")
     return " ".join(words)
@@ -215,6 +232,8 @@ def _problem(rule: ConductRule) -> str:
         return f"A rule lists at most {MAX_NAMES} branches, files or commands. Join some with wildcards."
     if max(map(len, [*names, rule.words, rule.file])) > MAX_LENGTH:
         return f"A rule's names and its reason have at most {MAX_LENGTH} characters each. Shorten them."
+    if len(rule.name.encode(errors="replace")) > 2 * MAX_LENGTH:
+        return "The rule lists too much. Split it, or join some of its names with wildcards."
     if not all(name.strip() and name.isprintable() for name in names):
         return "A branch, file or command of the rule is empty, or holds a control character."
     if rule.branches and rule.action not in ON_BRANCH:

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from controlplane.analysis.effects import Action, Analysis, Circumstances
 from controlplane.core import faults
+from controlplane.core.conduct import ConductRule
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Reply, ToolCall
 from controlplane.core.tasks import TaskContext
-from controlplane.guard.policy import compiled, patterns
-from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule
+from controlplane.guard.policy import compiled, differences, patterns
+from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule, Rule
 from controlplane.guard.verdict import authorship, judging
 from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import guard as stored
@@ -123,7 +124,12 @@ def rule_lines(scope: Scope, cwd: str) -> list[str]:
         (rule for policy in policies for rule in policy.paths),
         key=lambda rule: (rule.warn, _distance(rule, [name for name in here if name != "."])),
     )
-    return [*map(_line, paths), *(_line(rule) for policy in policies for rule in policy.commands)]
+    conduct = [rule for policy in policies for rule in policy.conduct]
+    commands = [rule for policy in policies for rule in policy.commands]
+    # The client shows the agent its instruction files anyway, so their rules are the first to be cut.
+    flagged, adopted = [r for r in conduct if not r.file], [r for r in conduct if r.file]
+    ordered: list[Rule] = [*paths, *commands, *flagged, *adopted]
+    return [*map(_line, ordered)]
 
 
 def _distance(rule: PathRule, here: list[str]) -> tuple[int, int]:
@@ -137,11 +143,15 @@ def _distance(rule: PathRule, here: list[str]) -> tuple[int, int]:
     return 0 if shared == len(pattern.literal) else len(here) - shared, len(pattern.literal) - shared
 
 
-def _line(rule: PathRule | CommandRule) -> str:
+def _line(rule: Rule) -> str:
+    if isinstance(rule, ConductRule):
+        reason = f": {rule.words}" if rule.words and not rule.file else ""
+        return f"{rule.name}{' (warns only)' * rule.warn}{reason}"
     if isinstance(rule, CommandRule):
         label = f"`{rule.command}` (do not run"
     else:
         label = f"{rule.pattern[1:]} (not protected" if rule.is_exception else f"{rule.pattern} ({rule.mode}"
+    label += f", {through}" if (through := differences.exceptions(rule)) else ""
     label += ", warns only)" if rule.warn else ")"
     return f"{label}: {rule.reason}" if rule.reason else label
 

@@ -38,7 +38,7 @@ class Outcome:
 
 OTHERS = "are other people's, which only the database's owner can load"
 ADMINS = "are rules, which only an admin can load"
-SWITCHES = "switch built-in rules, which the team has settled"
+SWITCHES = "switch built-in rules or loosen others, which the team has settled"
 ORPHANS = "belong to a task or session that is not here"
 PURGED = "belong to a purged session"
 
@@ -104,7 +104,7 @@ class _Loader:
                 ADMINS
                 if not self.is_admin
                 else SWITCHES
-                if table == "builtin_rules" and not self.alone
+                if table in ("builtin_rules", "rule_options") and not self.alone
                 else ""
             )
         if row.get("author", self.me) != self.me and not self.is_owner:

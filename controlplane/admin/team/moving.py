@@ -118,8 +118,8 @@ def _seen_by_colleagues(db: Connection, project: str, counts: Counter[str]) -> d
 
     for table, row in transfer.rows(db, project):
         counts[table] += 1
-        if table in ("sacred_paths", "command_rules"):
-            note("rules", row.get("pattern") or row["command"])
+        if table in ("sacred_paths", "command_rules", "conduct_rules"):
+            note("rules", row.get("pattern") or row.get("command") or row["name"])
         elif table == "sources_of_truth":
             note("sources", f"{row['location']}: {row['about']}")
         elif table == "tasks":

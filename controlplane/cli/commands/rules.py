@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controlplane.cli.common import AsJson, Yes, confirm, here, print_json, print_table, say, warn
+from controlplane.core.conduct import Act, ConductRule, act_named
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.home import Home
 from controlplane.core.tasks import Mode
@@ -25,6 +27,27 @@ Personal = Annotated[
     bool, typer.Option("--personal", help="Your own rules on this machine, not the project's.")
 ]
 
+Action = Annotated[
+    str | None,
+    typer.Option("--action", metavar="NAME", help=f"A rule of conduct, on one of: {', '.join(Act)}."),
+]
+Branches = Annotated[
+    list[str] | None, typer.Option("--branch", help="With --action: only on this branch, glob or @default.")
+]
+Excepted = Annotated[
+    list[str] | None, typer.Option("--except", help="With --action: but for this file, manager or command.")
+]
+Requires = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--requires",
+        help="With --action: until this command, or @tests or @linter, has passed since the last edit.",
+    ),
+]
+UnlessAsked = Annotated[
+    bool, typer.Option("--unless-asked", help="With --action: but in a turn whose prompt asks for it.")
+]
+
 COUNTED = 1000
 
 
@@ -37,7 +60,13 @@ def scope_if_any() -> Scope | None:
 
 @app.command()
 def protect(
-    pattern: Annotated[str, typer.Argument(help="As in .gitignore, or an absolute or ~ path. Quote it.")],
+    pattern: Annotated[
+        str | None,
+        typer.Argument(
+            help="As in .gitignore, or an absolute or ~ path. Quote it. With --action: only this file,"
+            " manager or command."
+        ),
+    ] = None,
     reason: Annotated[str | None, typer.Option(help="Shown to the agent with each refusal.")] = None,
     mode: Annotated[
         Mode | None, typer.Option(case_sensitive=False, help="A new rule is read-only unless told.")
@@ -57,24 +86,61 @@ def protect(
             " personal unless told.",
         ),
     ] = None,
+    ask: Annotated[bool, typer.Option("--ask", help="Ask the person, where the client can.")] = False,
+    except_command: Annotated[
+        list[str] | None, typer.Option(help="This command may still change the path. '' takes all back.")
+    ] = None,
+    action: Action = None,
+    branch: Branches = None,
+    excepted: Excepted = None,
+    requires: Requires = None,
+    unless_asked: UnlessAsked = False,
 ) -> None:
-    """Protect a path or forbid a command. Run it again to change the rule."""
-    from controlplane.guard.policy import differences, patterns, rules
+    """Protect a path, or forbid a command or an action. Run it again to change the rule."""
+    from controlplane.guard.policy import conduct_rules, differences, patterns, rules
 
     home, scope = Home.find(), scope_if_any()
-    if command:
-        if mode:
-            raise ControlplaneError("A rule on a command has no mode. Leave --mode out.")
-        forbidden = rules.forbid(home if personal else here(), pattern, reason, warn_only, lock)
+    conduct = _conduct(action, pattern, branch, excepted, requires, unless_asked)
+    pattern = pattern or ""
+    if (command or conduct) and (mode or except_command):
+        raise ControlplaneError("Only a rule on a path has a mode or an excepted command. Leave that out.")
+    if command or conduct:
+        owner = home if personal else here()
+        forbidden = (
+            conduct_rules.forbid(owner, replace(conduct, warn=warn_only, ask=ask), reason, lock)
+            if conduct
+            else rules.forbid(owner, pattern, reason, warn_only, lock, ask)
+        )
         say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(forbidden)}")
         return
     stored = rules.stored_pattern(scope or home, pattern)
     if personal is None:
         personal = patterns.is_outside(stored) and not (scope and rules.stored_name(scope, stored, scope))
-    rule = rules.protect_stored(home if personal else here(), stored, reason, mode, warn_only, lock)
+    owner = home if personal else here()
+    rule = rules.protect_stored(owner, stored, reason, mode, warn_only, lock, ask, except_command)
     say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(rule)}")
     if not rule.is_exception:
         _say_coverage(scope, rule, personal)
+
+
+def _conduct(
+    action: str | None,
+    target: str | None,
+    branches: list[str] | None,
+    excepted: list[str] | None,
+    requires: list[str] | None,
+    unless_asked: bool,
+) -> ConductRule | None:
+    """The rule of conduct that the options describe, if they describe one."""
+    if action is not None:
+        lists = (branches, [target] if target else None, excepted, requires)
+        on, targets, but, checks = (tuple(each or ()) for each in lists)
+        return ConductRule(act_named(action), on, targets, but, checks, unless_asked)
+    if branches or excepted or requires or unless_asked:
+        raise ControlplaneError("--branch, --except, --requires and --unless-asked need --action.")
+    if target is None:
+        raise typer.BadParameter("Give a pattern, or --action.", param_hint="PATTERN")
+    return None
 
 
 def _say_coverage(scope: Scope | None, rule: PathRule, personal: bool) -> None:
@@ -100,14 +166,23 @@ def _say_coverage(scope: Scope | None, rule: PathRule, personal: bool) -> None:
 
 @app.command()
 def unprotect(
-    pattern: Annotated[str, typer.Argument(help="A rule's pattern or command, as `policy list` shows it.")],
+    pattern: Annotated[str | None, typer.Argument(help="A rule, as `policy list` shows it.")] = None,
     personal: Personal = False,
+    action: Action = None,
+    branch: Branches = None,
+    excepted: Excepted = None,
+    requires: Requires = None,
+    unless_asked: UnlessAsked = False,
 ) -> None:
-    """Remove a rule."""
-    from controlplane.guard.policy import rules
+    """Remove a rule. One of conduct goes by its name, or by the options that made it."""
+    from controlplane.guard.policy import conduct_rules, rules
     from controlplane.guard.policy.model import BUILTINS
 
     home, scope = Home.find(), scope_if_any()
+    conduct = _conduct(action, pattern, branch, excepted, requires, unless_asked)
+    pattern = (
+        conduct_rules.stored_form(conduct, scope.root if scope else None).name if conduct else pattern or ""
+    )
     own = rules.stored_name(home, pattern, scope)
     if personal or scope is None or (own and not rules.stored_name(scope, pattern, scope)):
         changes = rules.unprotect(home, own) if own else []
@@ -134,7 +209,16 @@ def list_(as_json: AsJson = False) -> None:
     if as_json:
         print_json(listed)
         return
-    rows = [(r["pattern"], r["mode"] or r["kind"], r["state"], r["scope"], r["reason"]) for r in listed]
+    rows = [
+        (
+            r["pattern"],
+            r["mode"] or r["kind"],
+            r["state"],
+            r["scope"],
+            r["reason"] + (r["detail"] and f" ({r['detail']})"),
+        )
+        for r in listed
+    ]
     print_table(("rule", "mode", "state", "scope", "reason"), rows, "")
     for line in overrides.lines(home, scope.project.id if scope else ""):
         say(line)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from controlplane.guard.policy.model import BUILTINS, CommandRule, PathRule, Policy
+from controlplane.guard.policy.model import BUILTINS, PathRule, Policy, Rule
 
 
 class Change(NamedTuple):
@@ -18,10 +18,16 @@ class Change(NamedTuple):
         return f"~ {self.after}  (was {self.before})"
 
 
-def describe(rule: PathRule | CommandRule) -> str:
-    marks = [mark for mark, given in (("warn only", rule.warn), ("locked", rule.locked)) if given]
+def describe(rule: Rule) -> str:
+    states = (("warn only", rule.warn), ("asks", rule.ask), ("locked", rule.locked))
+    marks = [*filter(None, [exceptions(rule)]), *(mark for mark, given in states if given)]
     label = ", ".join([rule.label[:-1], *marks]) + ")"
     return f"{label}: {rule.reason}" if rule.reason else label
+
+
+def exceptions(rule: Rule) -> str:
+    through = rule.except_commands if isinstance(rule, PathRule) else ()
+    return "except through " + " or ".join(f"`{each}`" for each in through) if through else ""
 
 
 def difference(before: Policy, after: Policy) -> list[Change]:
@@ -38,5 +44,6 @@ def _described(policy: Policy) -> dict[tuple[str, str], str]:
     return {
         **{("path", rule.pattern): describe(rule) for rule in policy.paths},
         **{("command", rule.command): describe(rule) for rule in policy.commands},
+        **{("conduct", rule.name): describe(rule) for rule in policy.conduct},
         **{("builtin", name): f"{name} (built-in, {policy.state(name)})" for name in BUILTINS},
     }

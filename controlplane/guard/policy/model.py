@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any, NamedTuple
 
+from controlplane.core import conduct
+from controlplane.core.conduct import Act, ConductRule
 from controlplane.core.tasks import Mode
 from controlplane.guard.policy.newer import Known
 
@@ -29,6 +32,12 @@ class PathRule(NamedTuple):
     reason: str = ""
     warn: bool = False  # report, and do not block
     locked: bool = False  # beyond `allow` and `pause`
+    ask: bool = False  # let the client ask the person, where it can
+    except_commands: tuple[str, ...] = ()  # what these do to the path passes
+
+    @property
+    def name(self) -> str:
+        return self.pattern
 
     @property
     def is_exception(self) -> bool:
@@ -44,15 +53,30 @@ class CommandRule(NamedTuple):
     reason: str = ""
     warn: bool = False
     locked: bool = False
+    ask: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.command
 
     @property
     def label(self) -> str:
         return f"{self.command} (command)"
 
 
+Rule = PathRule | CommandRule | ConductRule
+
+# An older version knows no such fields, and would drop them. So they are stored beside their rule.
+OPTIONS: dict[str, Any] = {"ask": False, "except_commands": ()}
+_CONDUCT = {field.name: field.default for field in fields(ConductRule)}
 KNOWN = Known(
-    fields={"paths": PathRule._fields, "commands": CommandRule._fields},
-    values={"mode": tuple(Mode)},
+    fields={
+        "paths": tuple(name for name in PathRule._fields if name not in OPTIONS),
+        "commands": tuple(name for name in CommandRule._fields if name not in OPTIONS),
+        "options": ("name", *OPTIONS),
+        "conduct": ("name", *_CONDUCT),
+    },
+    values={"mode": tuple(Mode), "action": tuple(Act)},
     builtins=BUILTINS,
     states=(OFF, LOCKED),
 )
@@ -62,15 +86,24 @@ class Policy(NamedTuple):
     paths: tuple[PathRule, ...] = ()  # in order: an exception lifts the rules before it
     commands: tuple[CommandRule, ...] = ()
     switches: tuple[tuple[str, str], ...] = ()  # the built-in rules that are not simply on
+    conduct: tuple[ConductRule, ...] = ()  # as `by_name` gives them
     newer: str = ""  # all that was stored, as JSON, if this version understands only a part of it
 
     def state(self, builtin: str) -> str:
         return dict(self.switches).get(builtin, ON)
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*self.paths, *self.commands, *self.conduct)
+
     def to_json(self) -> dict[str, Any]:
+        named = {f"path {rule.name}": _options(rule) for rule in self.paths}
+        named |= {f"command {rule.name}": _options(rule) for rule in self.commands}
         body = {
-            "paths": [rule._asdict() for rule in self.paths],
-            "commands": [rule._asdict() for rule in self.commands],
+            "paths": [{key: getattr(rule, key) for key in KNOWN.fields["paths"]} for rule in self.paths],
+            "commands": [{key: getattr(r, key) for key in KNOWN.fields["commands"]} for r in self.commands],
+            "options": [{"name": name, **given} for name, given in named.items() if any(given.values())],
+            "conduct": [{"name": rule.name, **_whole(rule)} for rule in self.conduct],
             "builtins": dict(self.switches),
         }
         return KNOWN.merged(body, json.loads(self.newer)) if self.newer else body
@@ -78,12 +111,34 @@ class Policy(NamedTuple):
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Policy:
         known = KNOWN.understood(stored)
+        options = {each["name"]: each for each in known["options"]}
+        for rule in known["paths"]:
+            given = options.get(f"path {rule['pattern']}", {})
+            rule.update(ask=given.get("ask", False), except_commands=tuple(given.get("except_commands", ())))
+        for rule in known["commands"]:
+            rule.update(ask=options.get(f"command {rule['command']}", {}).get("ask", False))
         return cls(
             tuple(PathRule(**{**rule, "mode": Mode(rule["mode"])}) for rule in known["paths"]),
             tuple(sorted(CommandRule(**rule) for rule in known["commands"])),
             tuple(sorted(known["builtins"].items())),
+            by_name(conduct.understood(known["conduct"])),
             newer=json.dumps(stored, sort_keys=True) if KNOWN.rest(stored) else "",
         )
+
+
+def by_name(rules: Iterable[ConductRule]) -> tuple[ConductRule, ...]:
+    """Sorted, and of two with one name the later."""
+    named = {rule.name: rule for rule in rules}
+    return tuple(named[name] for name in sorted(named))
+
+
+def _options(rule: PathRule | CommandRule) -> dict[str, Any]:
+    return {"ask": rule.ask, "except_commands": list(getattr(rule, "except_commands", ()))}
+
+
+def _whole(rule: ConductRule) -> dict[str, Any]:
+    """With its empty fields too, or merging with what a newer version stored would fill them again."""
+    return {key: [] if empty == () else empty for key, empty in _CONDUCT.items()} | rule.to_json()
 
 
 def at_least_as_strict(mode: Mode, than: Mode) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from controlplane.core.tasks import Mode
 from controlplane.core.text import one_line
 from controlplane.guard import audit
 from controlplane.guard.policy import commands, compiled, patterns
-from controlplane.guard.policy.differences import Change, difference
+from controlplane.guard.policy.differences import Change, difference, exceptions
 from controlplane.guard.policy.model import (
     BUILTINS,
     LOCKED,
@@ -23,6 +23,7 @@ from controlplane.guard.policy.model import (
     CommandRule,
     PathRule,
     Policy,
+    Rule,
     builtin_state,
 )
 from controlplane.guard.policy.refreshing import refresh
@@ -50,21 +51,36 @@ def protect(
 
 
 def protect_stored(
-    owner: Owner, stored: str, reason: str | None, mode: Mode | None, warn: bool, locked: bool | None
+    owner: Owner,
+    stored: str,
+    reason: str | None,
+    mode: Mode | None,
+    warn: bool,
+    locked: bool | None,
+    ask: bool = False,
+    except_commands: Sequence[str] | None = None,
 ) -> PathRule:
     """The same, for a pattern that `stored_pattern` gave."""
+    through = None if except_commands is None else stored_commands(except_commands)
 
     def edit(policy: Policy) -> Policy:
         rules = {rule.pattern: rule for rule in policy.paths}
         earlier = rules.get(stored, PathRule(stored))
-        rules[stored] = PathRule(stored, Mode(mode or earlier.mode), *_amended(earlier, reason, warn, locked))
+        amended = _amended(earlier, reason, warn, locked, ask)
+        excepted = earlier.except_commands if through is None else through
+        rules[stored] = PathRule(stored, Mode(mode or earlier.mode), *amended, excepted)
         return policy._replace(paths=tuple(rules.values()))
 
     return next(rule for rule in change(owner, edit)[1].paths if rule.pattern == stored)
 
 
 def forbid(
-    owner: Owner, command: str, reason: str | None = None, warn: bool = False, locked: bool | None = None
+    owner: Owner,
+    command: str,
+    reason: str | None = None,
+    warn: bool = False,
+    locked: bool | None = None,
+    ask: bool = False,
 ) -> CommandRule:
     """Add a rule on a command, or change it."""
     stored = commands.normalise(redact(command))
@@ -72,7 +88,7 @@ def forbid(
     def edit(policy: Policy) -> Policy:
         rules = {rule.command: rule for rule in policy.commands}
         rules[stored] = CommandRule(
-            stored, *_amended(rules.get(stored, CommandRule("")), reason, warn, locked)
+            stored, *_amended(rules.get(stored, CommandRule("")), reason, warn, locked, ask)
         )
         return policy._replace(commands=tuple(sorted(rules.values())))
 
@@ -80,13 +96,14 @@ def forbid(
 
 
 def unprotect(owner: Owner, name: str) -> list[Change]:
-    """Remove the rule with this pattern or command. Empty if there is none."""
+    """Remove the rule with this pattern, command or name. Empty if there is none."""
 
     def edit(policy: Policy) -> Policy:
         stored = _find(policy, name, owner)
         return policy._replace(
             paths=tuple(rule for rule in policy.paths if rule.pattern != stored),
             commands=tuple(rule for rule in policy.commands if rule.command != stored),
+            conduct=tuple(rule for rule in policy.conduct if rule.name != stored),
         )
 
     return difference(*change(owner, edit))
@@ -94,7 +111,7 @@ def unprotect(owner: Owner, name: str) -> list[Change]:
 
 def stored_name(owner: Owner, name: str, scope: Scope | None) -> str | None:
     """The pattern or command of the owner's rule that a person means, typing in `scope`."""
-    return _find(_in_force(owner), name, scope or owner)
+    return _find(in_force(owner), name, scope or owner)
 
 
 def replace(owner: Owner, seen: Policy, wanted: Policy) -> None:
@@ -128,7 +145,18 @@ def check_switch(name: str, state: object) -> None:
 
 def stored_pattern(owner: Owner, typed: str) -> str:
     root = None if isinstance(owner, Home) else owner.root
-    return patterns.normalise(typed, root, (rule.pattern for rule in _in_force(owner).paths))
+    return patterns.normalise(typed, root, (rule.pattern for rule in in_force(owner).paths))
+
+
+def stored_commands(typed: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(commands.normalise(redact(each)) for each in typed if each))
+
+
+def check_state(rule: Rule) -> None:
+    if rule.warn and rule.locked:
+        raise ControlplaneError("A locked rule cannot be one that only warns. Drop --warn, or add --unlock.")
+    if rule.ask and (rule.warn or rule.locked):
+        raise ControlplaneError("A rule that asks can neither be locked nor only warn. Choose one.")
 
 
 def clean_reason(reason: str) -> str:
@@ -163,8 +191,8 @@ def change(owner: Owner, edit: Edit) -> tuple[Policy, Policy]:
 def listing(home: Home, scope: ProjectScope | None) -> list[dict[str, Any]]:
     """The rules in force on this machine, from its own files.
 
-    Each has `kind` (path, command or builtin), `pattern`, `mode`, `reason`, `state` (on, warn, locked or
-    off) and `scope` (project or personal).
+    Each has `kind` (path, command, conduct or builtin), `pattern`, `mode`, `reason`, `state` (on, warn, ask,
+    locked or off), `scope` (project or personal) and `detail`: its exceptions, or its file and line.
     """
     personal = compiled.load(home, PERSONAL)
     shared = compiled.load(home, scope.project.id) if scope else compiled.NO_RULES
@@ -172,31 +200,32 @@ def listing(home: Home, scope: ProjectScope | None) -> list[dict[str, Any]]:
     for where, policy in (("project", shared), (PERSONAL, personal)):
         for rule in policy.paths:
             mode = "exception" if rule.is_exception else str(rule.mode)
-            rows.append(("path", rule.pattern, mode, rule.reason, _state(rule), where))
-        rows += [("command", each.command, "", each.reason, _state(each), where) for each in policy.commands]
+            rows.append(("path", rule.pattern, mode, rule.reason, _state(rule), where, exceptions(rule)))
+        rows += [("command", each.name, "", each.reason, _state(each), where, "") for each in policy.commands]
+        for each in policy.conduct:
+            source = each.file and f"{each.file}:{each.line}"
+            rows.append(("conduct", each.name, "", each.reason, _state(each), where, source))
     for name, about in BUILTINS.items():
         state = builtin_state(name, shared, personal)
         where = "project" if scope and state == shared.state(name) else PERSONAL
-        rows.append(("builtin", name, "", about, state, where))
-    return [
-        dict(zip(("kind", "pattern", "mode", "reason", "state", "scope"), row, strict=True)) for row in rows
-    ]
+        rows.append(("builtin", name, "", about, state, where, ""))
+    keys = ("kind", "pattern", "mode", "reason", "state", "scope", "detail")
+    return [dict(zip(keys, row, strict=True)) for row in rows]
 
 
-def _state(rule: PathRule | CommandRule) -> str:
-    return "warn" if rule.warn else LOCKED if rule.locked else ON
+def _state(rule: Rule) -> str:
+    return "warn" if rule.warn else "ask" if rule.ask else LOCKED if rule.locked else ON
 
 
 def _amended(
-    earlier: PathRule | CommandRule, reason: str | None, warn: bool, locked: bool | None
-) -> tuple[str, bool, bool]:
+    earlier: PathRule | CommandRule, reason: str | None, warn: bool, locked: bool | None, ask: bool
+) -> tuple[str, bool, bool, bool]:
     locked = earlier.locked if locked is None else locked
-    if warn and locked:
-        raise ControlplaneError("A locked rule cannot be one that only warns. Drop --warn, or add --unlock.")
-    return earlier.reason if reason is None else clean_reason(reason), warn, locked
+    check_state(earlier._replace(warn=warn, locked=locked, ask=ask))
+    return earlier.reason if reason is None else clean_reason(reason), warn, locked, ask
 
 
-def _in_force(owner: Owner) -> Policy:
+def in_force(owner: Owner) -> Policy:
     if isinstance(owner, Home):
         return compiled.load(owner, PERSONAL)
     return compiled.load(owner.home, owner.project.id)
@@ -208,12 +237,13 @@ def _find(policy: Policy, typed: str, typed_in: Owner) -> str | None:
         spellings.append(stored_pattern(typed_in, typed))
     with suppress(ControlplaneError):
         spellings += [commands.normalise(typed)] if " " in typed.strip() else []
-    names = {rule[0] for rule in (*policy.paths, *policy.commands)}
-    return next((name for name in spellings if name in names), None)
+    names = {rule.name: rule.name for rule in policy.rules}
+    names |= {rule.name.replace("`", ""): rule.name for rule in policy.conduct}  # a shell would run them
+    return next((names[name] for name in spellings if name in names), None)
 
 
 def _checked(policy: Policy) -> Policy:
-    if len(policy.paths) + len(policy.commands) > MAX_RULES:
+    if len(policy.rules) > MAX_RULES:
         raise ControlplaneError(f"A policy holds at most {MAX_RULES} rules. Join some with wildcards.")
     return policy
 

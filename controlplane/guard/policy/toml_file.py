@@ -11,35 +11,41 @@ from typing import Any, TypeVar
 
 import tomlkit
 
+from controlplane.core.conduct import ConductRule
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.core.text import one_line
-from controlplane.guard.policy import commands, rules
-from controlplane.guard.policy.model import BUILTINS, OFF, ON, CommandRule, PathRule, Policy
+from controlplane.guard.policy import commands, conduct_rules, rules
+from controlplane.guard.policy.model import BUILTINS, OFF, ON, CommandRule, PathRule, Policy, by_name
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
 HEADING = "controlplane's rules. `controlplane policy apply FILE` makes them exactly these."
 
-Rule = TypeVar("Rule", PathRule, CommandRule)
+Rule = TypeVar("Rule", PathRule, CommandRule, ConductRule)
 
-_KEYS = {
-    "path": {"pattern": str, "mode": str, "reason": str, "warn": bool, "locked": bool},
-    "command": {"command": str, "reason": str, "warn": bool, "locked": bool},
+_COMMON = {"reason": str, "warn": bool, "ask": bool, "locked": bool}
+_LISTS = dict.fromkeys(("branches", "targets", "excepted", "requires"), list)
+_KEYS: dict[str, dict[str, type]] = {
+    "path": {"pattern": str, "mode": str, **_COMMON, "except_commands": list},
+    "command": {"command": str, **_COMMON},
+    "conduct": {"action": str, **_LISTS, "unless_asked": bool, **_COMMON, "file": str, "line": int},
+}
+_WANTED = {
+    str: "text in quotes",
+    bool: "true or false, without quotes",
+    int: "a number",
+    list: 'a list of texts, such as ["main"]',
 }
 
 
 def render(policy: Policy) -> str:
     document = tomlkit.document().add(tomlkit.comment(HEADING)).add("version", tomlkit.item(FORMAT))
-    for name, listed in (("path", policy.paths), ("command", policy.commands)):
+    for name, listed in (("path", policy.paths), ("command", policy.commands), ("conduct", policy.conduct)):
         if listed:
             document[name] = [
-                {
-                    key: value if value is True else str(value)
-                    for key, value in rule._asdict().items()
-                    if value
-                }
+                {key: kind(value) for key, kind in _KEYS[name].items() if (value := getattr(rule, key))}
                 for rule in listed
             ]
     document["builtin"] = {name: policy.state(name) for name in BUILTINS}
@@ -77,9 +83,9 @@ class _Reader:
         tables: dict[str, Any] = {}
         for key, value in given.items():
             with self.at(key):
-                if key.lower() not in ("version", "path", "command", "builtin"):
+                if key.lower() not in ("version", *_KEYS, "builtin"):
                     raise ControlplaneError(
-                        f"Unknown section `{key}`. Use [[path]], [[command]] or [builtin]."
+                        f"Unknown section `{key}`. Use [[path]], [[command]], [[conduct]] or [builtin]."
                     )
                 if key.lower() in tables:
                     raise ControlplaneError(f"`{key}` is spelled in two ways. Use lower case throughout.")
@@ -93,6 +99,7 @@ class _Reader:
             tuple(self.rules("path", tables.get("path", []), self.path_rule)),
             tuple(sorted(self.rules("command", tables.get("command", []), self.command_rule))),
             tuple(sorted(self.switches(tables.get("builtin", {})))),
+            by_name(self.rules("conduct", tables.get("conduct", []), self.conduct_rule)),
         )
 
     def rules(self, kind: str, listed: object, make: Callable[[int, dict[str, Any]], Rule]) -> list[Rule]:
@@ -103,11 +110,12 @@ class _Reader:
         for number, table in enumerate(listed):
             rule = make(number, self.fields(kind, number, table))
             with self.at(kind, number):
-                if rule[0] in made:
-                    raise ControlplaneError(f"`{rule[0]}` has a rule already. Keep one of the two.")
+                if rule.name in made:
+                    raise ControlplaneError(f"`{rule.name}` has a rule already. Keep one of the two.")
                 if rule.warn and rule.locked:
                     raise ControlplaneError("A rule cannot both be locked and only warn.")
-            made[rule[0]] = rule
+                rules.check_state(rule)
+            made[rule.name] = rule
         return list(made.values())
 
     def fields(self, kind: str, number: int, table: dict[str, Any]) -> dict[str, Any]:
@@ -117,10 +125,11 @@ class _Reader:
                 name = key.lower()
                 if name not in keys or name in fields:
                     raise ControlplaneError(f"Unknown or repeated key `{key}`. Use {', '.join(keys)}.")
-                if not isinstance(value, keys[name]):
-                    wanted = "true or false, without quotes" if keys[name] is bool else "text in quotes"
-                    raise ControlplaneError(f"`{key}` must be {wanted}.")
-                fields[name] = rules.clean_reason(str(value)) if name == "reason" else value
+                items = value if isinstance(value, list) else ()
+                if type(value) is not keys[name] or not all(isinstance(each, str) for each in items):
+                    raise ControlplaneError(f"`{key}` must be {_WANTED[keys[name]]}.")
+                is_reason = name == "reason" and kind != "conduct"  # whose sentence may be longer
+                fields[name] = rules.clean_reason(str(value)) if is_reason else value
         with self.at(kind, number):
             if (needed := next(iter(keys))) not in fields:
                 raise ControlplaneError(f"This rule has no `{needed}`.")
@@ -131,6 +140,8 @@ class _Reader:
             mode = fields.get("mode", Mode.READ_ONLY).strip().lower()
             if mode not in tuple(Mode):
                 raise ControlplaneError(f"`{one_line(mode, 40)}` is not a mode. Use {', '.join(Mode)}.")
+        with self.at("path", number, "except_commands"):
+            fields["except_commands"] = rules.stored_commands(fields.get("except_commands", ()))
         with self.at("path", number, "pattern"):
             return PathRule(
                 **{**fields, "pattern": self.stored_pattern(fields["pattern"]), "mode": Mode(mode)}
@@ -139,6 +150,10 @@ class _Reader:
     def command_rule(self, number: int, fields: dict[str, Any]) -> CommandRule:
         with self.at("command", number, "command"):
             return CommandRule(**{**fields, "command": commands.normalise(redact(fields["command"]))})
+
+    def conduct_rule(self, number: int, fields: dict[str, Any]) -> ConductRule:
+        with self.at("conduct", number):
+            return conduct_rules.stored_form(ConductRule.from_json({**fields, "words": fields.get("reason")}))
 
     def switches(self, table: object) -> Iterator[tuple[str, str]]:
         with self.at("builtin"):

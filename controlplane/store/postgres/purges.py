@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -110,4 +111,12 @@ def heirs(db: Connection, project: str, session: str) -> list[str]:
 def _erase(db: Connection, project: str, session: str, text: str) -> dict[str, int]:
     swapped = "".join(other if len(other := letter.swapcase()) == 1 else letter for letter in text)
     row = db.execute("SELECT erase(%s, %s, %s, %s) AS tally", (project, session, text, swapped)).fetchall()[0]
-    return {kind: count for kind, count in sorted(row["tally"].items()) if count}
+    tally: Counter[str] = Counter(row["tally"])
+    if text:  # row-level security leaves this to an admin
+        tally["rules"] += db.execute(
+            """UPDATE conduct_rules SET author = session_user,
+                   reason = regexp_replace(reason, %(literal)s, '[purged]', 'gi')
+               WHERE project_id = %(project)s AND reason ~* %(literal)s""",
+            {"project": project, "literal": f"***={text}"},
+        ).rowcount
+    return {kind: count for kind, count in sorted(tally.items()) if count}

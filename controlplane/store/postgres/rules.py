@@ -1,4 +1,4 @@
-"""A project's policy: rules on paths, rules on commands, and the switches of the built-in rules."""
+"""A project's policy: rules on paths, commands and conduct, and the switches of the built-in rules."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from psycopg.types.json import Jsonb
 
 from controlplane.store.postgres.connection import Connection, Row
 
-# One statement, so that it sees one moment of all three tables. Columns of a newer schema come along.
+# One statement, so that it sees one moment of all the tables. Columns of a newer schema come along.
 _FETCH = """
     SELECT
         (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{project_id,author,position}'::text[]
@@ -16,7 +16,12 @@ _FETCH = """
                                    ORDER BY command COLLATE "C"), '[]')
          FROM command_rules r WHERE project_id = %(project)s) AS commands,
         (SELECT coalesce(jsonb_object_agg(name, state), '{}') FROM builtin_rules
-         WHERE project_id = %(project)s) AS builtins
+         WHERE project_id = %(project)s) AS builtins,
+        (SELECT coalesce(jsonb_agg(options || jsonb_build_object('name', name) ORDER BY name), '[]')
+         FROM rule_options WHERE project_id = %(project)s) AS options,
+        (SELECT coalesce(jsonb_agg(
+             rule || jsonb_build_object('name', name, 'words', reason) ORDER BY name), '[]')
+         FROM conduct_rules WHERE project_id = %(project)s) AS conduct
     WHERE %(project)s::uuid IN (SELECT my_projects('reader'))
 """
 
@@ -27,6 +32,8 @@ _STORE = (
     """DELETE FROM command_rules WHERE project_id = %(project)s
        AND command NOT IN (SELECT jsonb_array_elements(%(commands)s) ->> 'command')""",
     "DELETE FROM builtin_rules WHERE project_id = %(project)s AND NOT %(builtins)s ? name",
+    "DELETE FROM rule_options WHERE project_id = %(project)s",
+    "DELETE FROM conduct_rules WHERE project_id = %(project)s",
     """INSERT INTO sacred_paths (project_id, pattern, mode, reason, warn, locked, position)
        SELECT %(project)s::uuid, * FROM ROWS FROM (
            jsonb_to_recordset(%(paths)s)
@@ -43,6 +50,11 @@ _STORE = (
     """INSERT INTO builtin_rules (project_id, name, state)
        SELECT %(project)s::uuid, * FROM jsonb_each_text(%(builtins)s)
        ON CONFLICT (project_id, name) DO UPDATE SET state = excluded.state, author = session_user""",
+    """INSERT INTO rule_options (project_id, name, options)
+       SELECT %(project)s::uuid, r ->> 'name', r - 'name' FROM jsonb_array_elements(%(options)s) AS r""",
+    """INSERT INTO conduct_rules (project_id, name, rule, reason)
+       SELECT %(project)s::uuid, r ->> 'name', r - 'name' - 'words', coalesce(r ->> 'words', '')
+       FROM jsonb_array_elements(%(conduct)s) AS r""",
 )
 
 

@@ -16,6 +16,8 @@ TABLES = {
     "sacred_paths": "sacred_paths",
     "command_rules": "command_rules",
     "builtin_rules": "builtin_rules",
+    "rule_options": "rule_options",
+    "conduct_rules": "conduct_rules",
     "sources_of_truth": "sources_of_truth",
     "tasks": "tasks",
     "task_shares": "task_shares",
@@ -28,7 +30,7 @@ TABLES = {
     "memories": "visible_memories",
     "guard_decisions": "guard_decisions",
 }
-RULES = ("sacred_paths", "command_rules", "builtin_rules")
+RULES = ("sacred_paths", "command_rules", "builtin_rules", "rule_options", "conduct_rules")
 # A loaded turn counts as just used, or retention would take an old backup away within the hour.
 _NOT_TAKEN = {"events": ["stored_at", "used_at"]}
 _PARENTS = {

@@ -13,6 +13,7 @@ import typer
 from controlplane import __version__
 from controlplane.cli import commands
 from controlplane.cli.common import warn
+from controlplane.cli.help import Listing
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
@@ -49,11 +50,22 @@ def _root(
 
 
 def application() -> typer.Typer:
-    """Each module of `commands` has an `app`, whose commands and groups go in at the top level."""
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    """Each module of `commands` has an `app`, whose commands and groups go in at the top level.
+
+    `--help` lists them under the module's `TOPIC`, unless one gives another as its `rich_help_panel`.
+    """
+    app = typer.Typer(
+        cls=Listing, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        for group in module.app.registered_groups:
+            group.cls = Listing
+        for each in (*module.app.registered_commands, *module.app.registered_groups):
+            if not isinstance(each.rich_help_panel, str):
+                each.rich_help_panel = getattr(module, "TOPIC", None)
+        app.add_typer(module.app)
     return app
 
 

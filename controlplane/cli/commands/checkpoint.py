@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from controlplane.cli.common import AsJson, print_json, print_table, say
+from controlplane.cli.help import Topic
 from controlplane.cli.task_support import Limit, agent_session, deliver, reachable, since
 
+TOPIC = Topic.TASKS
 app = typer.Typer()
 checkpoint = typer.Typer(no_args_is_help=True, help="A task's state at a moment.")
 app.add_typer(checkpoint, name="checkpoint")

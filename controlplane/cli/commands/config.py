@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, print_table, say
+from controlplane.cli.help import Topic
 
+TOPIC = Topic.TEAM
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="The project's settings: sharing, retention and the model.")
 app.add_typer(group, name="config")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controlplane.cli.common import Yes, confirm, here, say, warn
+from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from controlplane.admin.team.loading import Outcome
     from controlplane.admin.team.moving import Plan
 
+TOPIC = Topic.TEAM
 app = typer.Typer()
 
 SHOWN = 10  # of each kind, before a move

@@ -9,7 +9,9 @@ import typer
 
 from controlplane.cli.commands.web import NoOpen, serve
 from controlplane.cli.common import say
+from controlplane.cli.help import Topic
 
+TOPIC = Topic.SETUP
 app = typer.Typer()
 
 

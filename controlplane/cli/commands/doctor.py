@@ -11,9 +11,11 @@ import typer
 
 from controlplane import __version__
 from controlplane.cli.common import AsJson, print_json, say
+from controlplane.cli.help import Topic
 from controlplane.core import faults
 from controlplane.core.home import Home
 
+TOPIC = Topic.STATUS
 app = typer.Typer()
 
 

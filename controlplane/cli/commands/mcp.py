@@ -8,6 +8,9 @@ from typing import Annotated
 
 import typer
 
+from controlplane.cli.help import Topic
+
+TOPIC = Topic.CLIENTS
 app = typer.Typer()
 
 

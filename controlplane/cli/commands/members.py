@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, print_table, say
+from controlplane.cli.help import Topic
 from controlplane.core.text import ago
 
 if TYPE_CHECKING:
     from controlplane.admin.team.members import Admission
 
+TOPIC = Topic.TEAM
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="The people who share this project on a team's server.")
 app.add_typer(group, name="member")

@@ -10,8 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, say, warn
+from controlplane.cli.help import Topic
 from controlplane.clients.callers import caller
 
+TOPIC = Topic.MEMORY
 app = typer.Typer()
 memory = typer.Typer(no_args_is_help=True, help="Review, correct and remove the team's memories.")
 app.add_typer(memory, name="memory")

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, say, warn
+from controlplane.cli.help import Topic
 from controlplane.cli.task_support import LEFT_TO_THE_HOOK, agent_session, deliver, is_sandboxed
 
+TOPIC = Topic.TASKS
 app = typer.Typer()
 
 

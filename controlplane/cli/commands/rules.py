@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controlplane.cli.common import AsJson, Yes, confirm, here, print_json, print_table, say, warn
+from controlplane.cli.help import Topic
 from controlplane.core.conduct import Act, ConductRule, act_named
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.home import Home
@@ -19,6 +20,7 @@ from controlplane.store.scope import Scope
 if TYPE_CHECKING:
     from controlplane.guard.policy.model import PathRule, Policy
 
+TOPIC = Topic.GUARD
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="List the rules, review them as a file, switch built-in ones.")
 app.add_typer(group, name="policy")

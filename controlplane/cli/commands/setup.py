@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controlplane.cli.common import Yes, confirm, here, say, warn
+from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError, RejectedError
 from controlplane.core.home import Home
 from controlplane.core.projects import EMBEDDED
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from controlplane.admin.setup import Outcome
     from controlplane.store.scope import Scope
 
+TOPIC = Topic.SETUP
 app = typer.Typer()
 
 MAX_PROPOSALS = 8
@@ -172,7 +174,7 @@ def uninstall(
         raise ControlplaneError("\n".join(failures))
 
 
-@app.command("managed-settings")
+@app.command("managed-settings", rich_help_panel=Topic.TEAM)
 def managed_settings(
     client: Annotated[str, typer.Argument(help="claude, codex or droid.")],
     strict: Annotated[bool, typer.Option("--strict", help="Block tool calls until `init` has run.")] = False,

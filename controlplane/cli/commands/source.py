@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, print_table, say
+from controlplane.cli.help import Topic
 from controlplane.continuity import sources
 
+TOPIC = Topic.MEMORY
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True, help="The documents that every agent is pointed to when it starts.")
 app.add_typer(group, name="source")

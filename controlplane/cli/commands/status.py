@@ -12,12 +12,14 @@ from typing import Any
 import typer
 
 from controlplane.cli.common import AsJson, here, print_json, print_table, say
+from controlplane.cli.help import Topic
 from controlplane.core import faults, projects, text
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import ProjectScope
 
+TOPIC = Topic.STATUS
 app = typer.Typer()
 
 TITLE_WIDTH = 48
@@ -75,7 +77,7 @@ def _fullness(gauge: dict[str, Any]) -> str:
     return f"{'~' * gauge['estimated']}{gauge['percent']}%"
 
 
-@app.command()
+@app.command(rich_help_panel=Topic.CLIENTS)
 def statusline() -> None:
     """Print one line for Claude Code's status bar, from the JSON that it sends. Needs no Postgres."""
     from controlplane.clients.statusline import session_of

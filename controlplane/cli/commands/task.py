@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from controlplane.cli.common import AsJson, print_json, print_table, say
+from controlplane.cli.help import Topic
 from controlplane.cli.task_support import (
     LEFT_TO_THE_HOOK,
     Limit,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from controlplane.store.journal.tasks import Task
     from controlplane.store.scope import Scope
 
+TOPIC = Topic.TASKS
 app = typer.Typer()
 task = typer.Typer(no_args_is_help=True, help="The work that agents have in hand, and its rules.")
 app.add_typer(task, name="task")

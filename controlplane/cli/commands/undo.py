@@ -8,9 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from controlplane.cli.common import AsJson, Yes, confirm, here, print_json, print_table, say, warn
+from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError
 from controlplane.store.scope import Scope
 
+TOPIC = Topic.VAULT
 app = typer.Typer()
 
 MAX_NAMED = 10

@@ -12,10 +12,12 @@ import typer
 
 from controlplane.cli.commands.rules import scope_if_any
 from controlplane.cli.common import AsJson, here, print_json, print_table, say, warn
+from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.text import duration, one_line
 
+TOPIC = Topic.GUARD
 app = typer.Typer()
 
 MAX_LISTED = 40

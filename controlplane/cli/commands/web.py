@@ -12,8 +12,10 @@ from typing import Annotated
 import typer
 
 from controlplane.cli.common import here, warn
+from controlplane.cli.help import Topic
 from controlplane.store.scope import Scope
 
+TOPIC = Topic.STATUS
 app = typer.Typer()
 
 NoOpen = Annotated[

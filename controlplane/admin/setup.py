@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from controlplane.admin import installed
 from controlplane.clients import installation, registry
-from controlplane.core import git, identity, projects, settings, worktrees
+from controlplane.core import git, identity, machine, projects, settings, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked
 from controlplane.core.home import Home
@@ -50,6 +50,8 @@ def initialise(home: Home, folder: str, wishes: Wishes, progress: Progress) -> O
     keys = identity.keys(tree.root)
     home.create()
     with locked(home.path / "locks/init"):
+        if not projects.known(home):
+            machine.mark_new_home(home)
         earlier = _earlier(home, tree, keys)
         database = _choose_database(home, earlier, wishes)
         programs.ensure(home, settings.load(home), postgres=database == EMBEDDED, progress=progress)

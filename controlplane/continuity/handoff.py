@@ -11,6 +11,7 @@ from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.recording import following, publishing
 from controlplane.continuity.state import State, short_id, united
+from controlplane.core import machine
 from controlplane.core.text import counted, one_line
 from controlplane.store.journal import streams
 from controlplane.store.journal import tasks as known_tasks
@@ -137,7 +138,7 @@ def _text(scope: Scope, task: Task, state: State, taken: bool) -> str:
 
 
 def _work_elsewhere(scope: Scope, task: Task, state: State) -> list[str]:
-    same_machine = task.machine == publishing.machine()
+    same_machine = machine.is_this(task.machine)
     if not task.worktree or (same_machine and task.worktree == scope.root):
         return []
     live = gitstate.look(task.worktree) if same_machine and os.path.isdir(task.worktree) else None

@@ -13,7 +13,7 @@ from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
 from controlplane.continuity.state import Rule, State, is_exception, rule_name, short_id
-from controlplane.core import faults
+from controlplane.core import faults, machine
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.tasks import is_understood
 from controlplane.core.text import one_line
@@ -230,7 +230,7 @@ def close_merged(scope: ProjectScope) -> None:
     roots = scope.project.roots()
     defaults: dict[str, list[str]] = {}
     for task in tasks.every(scope.journal, scope.project.id):
-        here = task.holder == scope.project.member and task.machine == publishing.machine()
+        here = task.holder == scope.project.member and machine.is_this(task.machine)
         if not (roots and here and task.branch and status(task) == "open"):
             continue
         root = task.worktree if task.worktree in roots else roots[0]

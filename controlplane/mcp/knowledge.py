@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from controlplane.core import machine
 from controlplane.core.text import ago
 from controlplane.mcp.answers import Offset, bullets, page
 from controlplane.mcp.callers import Caller
@@ -162,7 +162,7 @@ def _in_full(record: Mapping[str, Any]) -> str:
 
 def _session_line(session: Mapping[str, Any], own: set[str]) -> str:
     place = f" on branch {session['branch']}" if session["branch"] else ""
-    place += f" on {session['machine']}" if session["machine"] != os.uname().nodename else ""
+    place += f" on {session['machine']}" if not machine.is_this(session["machine"]) else ""
     who = inert(f"{session['person']}'s {session['client']} session{place}", 160)
     purpose = (
         f", for the task {quoted(session['title'], 100)} ({session['task'][:8]})" if session["title"] else ""

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from controlplane.core import worktrees
+from controlplane.core import machine, worktrees
 from controlplane.core.hooks import Hook
 from controlplane.core.tasks import TaskContext
 from controlplane.store.journal import file_claims, memory_sessions, outbox
@@ -66,7 +66,7 @@ def claim(scope: Scope, hook: Hook, task: TaskContext, writes: Sequence[str]) ->
         if held and held.task == task.id and now - held.at < RENEW_SECONDS and held.expires_at > now:
             continue
         if not os.path.isdir(os.path.join(scope.root, path)):
-            who = scope.project.person, hook.client, os.uname().nodename, scope.worktree.branch()
+            who = scope.project.person, hook.client, machine.name(), scope.worktree.branch()
             fresh.append(Claim(path, hook.session, *who, task.id, task.title, now, now + QUIET_SECONDS))
     _save(scope, fresh)
 
@@ -120,7 +120,7 @@ def _line(claim: Claim, now: float) -> str:
     from controlplane.memory.notes import inert, quoted
 
     place = f" on branch {claim.branch}" if claim.branch else ""
-    place += f" on {claim.machine}" if claim.machine != os.uname().nodename else ""
+    place += f" on {claim.machine}" if not machine.is_this(claim.machine) else ""
     who = inert(f"{claim.person}'s {claim.client} session{place}", 160)
     purpose = f", for the task {quoted(claim.title, 100)} ({claim.task[:8]})" if claim.title else ""
     return f"- {inert(claim.path, 200)}: {who}, {ago(now - claim.at)}{purpose}"

@@ -130,4 +130,5 @@ def _kill(home: Home) -> bool:
 def _command_line(number: int) -> bytes:
     if sys.platform == "linux":
         return Path(f"/proc/{number}/cmdline").read_bytes()
-    return subprocess.run(["ps", "-p", str(number), "-o", "args="], capture_output=True, check=False).stdout
+    argv = ["ps", "-p", str(number), "-o", "args="]
+    return subprocess.run(argv, env={**os.environ, "LC_ALL": "C"}, capture_output=True, check=False).stdout

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
-import uuid
 
 from controlplane import __version__
+from controlplane.core import machine
 from controlplane.guard.verdict import overrides
 from controlplane.store.journal import cache, outbox
 from controlplane.store.journal import purges as local_purges
@@ -15,18 +14,17 @@ from controlplane.store.scope import Job, ProjectScope
 
 
 def report(scope: ProjectScope) -> None:
-    """One row for each home on each host, which `member list` shows."""
-    host = os.uname().nodename
-    machine = {
-        "id": uuid.uuid5(uuid.NAMESPACE_URL, f"file://{host}{str(scope.home.path)!a}"),
-        "host": host,
+    """One row for each home on each machine, which `member list` shows."""
+    row = {
+        "id": machine.home_id(scope.home),
+        "host": machine.name(),
         "version": __version__,
         "backlog": outbox.backlog(scope.journal, scope.project.id),
         "last_hook_age": _age(scope, "last_hook"),
         "policy_age": _age(scope, "policy_checked_at"),
     }
     with scope.postgres() as db:
-        members.report(db, scope.project.id, machine)
+        members.report(db, scope.project.id, row)
 
 
 def follow_purges(scope: ProjectScope) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from controlplane.continuity.entries import Entry, Mark, mark, storable
 from controlplane.continuity.reading import size_of
 from controlplane.continuity.state import State
+from controlplane.core import machine
 from controlplane.core.events import Kind
 from controlplane.store.journal import outbox, streams, tasks
 from controlplane.store.journal.streams import Stream
@@ -31,10 +31,6 @@ class Batch:
     window: int | None = None
     gauged: int = 0  # just past the offset at which `tokens` was read
     compacted_at: int = 0
-
-
-def machine() -> str:
-    return os.uname().nodename
 
 
 def archived(scope: ProjectScope, stream: Stream, batch: Batch) -> list[str]:
@@ -125,7 +121,7 @@ def _task(scope: ProjectScope, stream: Stream, state: State) -> Task:
         automation=scope.project.automation,
         session_id=storable(stream.session),
         client=stream.client,
-        machine=machine(),
+        machine=machine.name(),
         worktree=storable(stream.root),
         branch=storable(stream.branch),
         files=state.files[-LISTED_FILES:],
@@ -156,7 +152,7 @@ def _session(scope: ProjectScope, stream: Stream, batch: Batch) -> dict[str, Any
     return {
         "id": storable(stream.session),
         "client": stream.client,
-        "machine": machine(),
+        "machine": machine.name(),
         "worktree": storable(stream.root),
         "branch": storable(stream.branch),
         "task": batch.state.task if batch.state.title else None,

@@ -78,7 +78,7 @@ class Layout:
         return subprocess.run(
             argv,
             cwd="/",
-            env={"PATH": os.defpath, "TZ": "UTC"},
+            env={"PATH": os.defpath, "TZ": "UTC", "LC_ALL": "C"},
             stderr=subprocess.STDOUT,
             umask=0o077,
             check=False,

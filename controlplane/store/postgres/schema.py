@@ -8,6 +8,8 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, Literal
 
+import psycopg
+
 from controlplane.core import resources
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
@@ -106,7 +108,8 @@ def unfit(server: connection.Row) -> str | None:
 
 def _failure(error: BaseException | None) -> ControlplaneError:
     cause = str(error).strip().splitlines()[0]
-    if "create extension" in cause:
+    # The message itself is in the server's language.
+    if isinstance(error, psycopg.Error) and error.diag.source_file == "extension.c":
         remedy = "Have a superuser run `CREATE EXTENSION vector` in this database, then try again."
     else:
         remedy = {

@@ -32,6 +32,7 @@ class Mark(StrEnum):
     LIFTED = "lifted"
     CLOSED = "closed"
     HELPED = "helped"  # by a subagent
+    REWOUND = "rewound"
 
 
 def mark(kind: Mark, **fields: Any) -> Entry:

@@ -208,6 +208,18 @@ def _helped(state: State, entry: Entry, speaker: Speaker) -> None:
         _subagent(state, entry, speaker)
 
 
+def _rewound(state: State, entry: Entry, _: Speaker) -> None:
+    gone = set(entry["gone"])
+    state.files = [path for path in state.files if path not in gone]
+    for turn in state.turns:
+        turn["files"] = [path for path in turn["files"] if path not in gone]
+    _note_files(state, entry["changed"])
+    state.rewound = [
+        path for path in dict.fromkeys([*state.rewound, *entry["gone"]]) if path not in state.files
+    ]
+    del state.rewound[:-MAX_FILES]
+
+
 def _compaction(state: State, entry: Entry, _: Speaker) -> None:
     state.compactions += 1
 
@@ -269,5 +281,6 @@ _STEPS: dict[str, Callable[[State, Entry, Speaker], State | None]] = {
     Mark.LIFTED: terms.lifted,
     Mark.CLOSED: _closed,
     Mark.HELPED: _helped,
+    Mark.REWOUND: _rewound,
 }
 _PASSIVE = frozenset((Mark.GIT.value, Mark.CLOSED.value, Mark.LIFTED.value))

@@ -92,6 +92,8 @@ class _Writer:
         self._next_step(200)
         self._todos(56, within=2800)
         self._file_names()
+        undone = [path for path in self.state.rewound[::-1] if path not in self.state.files]
+        self._now("The user rewound the changes to", some(undone), 400, 7)
         self._todos(56)
         for turn in self.earlier:
             if turn["number"] in (*self.state.opening, self.state.requests - 1, self.state.requests - 2):

@@ -133,6 +133,21 @@ def save_checkpoint(
     return {"id": name, "task": state.task, "title": state.title}
 
 
+def note_rewind(scope: ProjectScope, session: str, gone: Sequence[str], back: Sequence[str] = ()) -> None:
+    """The session's task stops claiming the files in `gone`, and claims those in `back` again.
+
+    Paths are from the worktree's root.
+    """
+    stream = streams.find(scope.journal, scope.project.id, session)
+    if stream is None or not (gone or back):
+        return
+    gone, back = ([entries.clean(path, 1000) for path in each] for each in (gone, back))
+    following.note(
+        scope, stream, mark(Mark.REWOUND, gone=gone, changed=back), mark(Mark.CHECKPOINT, trigger="rewind")
+    )
+    following.advance(scope, stream, None)
+
+
 def read_checkpoint(scope: Scope, query: str = "", session: str | None = None) -> dict[str, Any]:
     """The current state of a task (see `find_task`), or a stored checkpoint by its id. `text` renders it."""
     try:

@@ -93,6 +93,7 @@ class State:
     rules: list[Rule] = field(default_factory=list)
     just_ruled: bool = False  # the latest request made a rule
     files: list[str] = field(default_factory=list)  # the latest change last
+    rewound: list[str] = field(default_factory=list)  # files whose changes the person took back
     todos: list[list[str]] = field(default_factory=list)  # id, text and status
     decisions: list[Decision] = field(default_factory=list)
     failing: list[Failure] = field(default_factory=list)

@@ -65,6 +65,18 @@ def test_hooks_alone_keep_the_state(desk):
     assert "`make` (exit 2)\n  > error: no rule" in text
 
 
+def test_rewound_files_are_no_longer_claimed(agent, desk):
+    agent.begin("Add the export.")
+    agent.edit("src/app.py")
+    agent.edit("src/util.py")
+    service.note_rewind(desk.scope, agent.id, ["src/util.py"])
+    assert desk.query("SELECT files FROM tasks") == [{"files": ["src/app.py"]}]
+    assert "The user rewound the changes to: src/util.py" in agent.compact()
+    service.note_rewind(desk.scope, agent.id, [], back=["src/util.py"])
+    text = agent.compact()
+    assert "util.py" in section(text, "Files") and "rewound" not in text
+
+
 def test_a_sibling_conversation_is_never_restored(agent, desk):
     agent.begin("Add the export.")
     desk.agent(agent.client).begin("Fix the slug helper.").stop("The slug is next.")

@@ -33,7 +33,7 @@ def look(root: str) -> Git:
         found["own"] = _count(root, "HEAD", "--not", f"--exclude={branch}", "--branches")
         found["unpushed"] = _count(root, "HEAD", "--not", "--remotes")
         if found["unpushed"] and not git.ask(root, "remote", timeout=SECONDS):
-            found["unpushed"] = 0 if branch in ("main", "master") else found["own"]
+            found["unpushed"] = 0 if branch in git.default_branches(root, timeout=SECONDS) else found["own"]
     return found
 
 
@@ -89,8 +89,7 @@ def moved(root: str, state: State) -> list[str]:
 
 def default_branches(root: str) -> list[str]:
     """The default branch, as the remote and this clone have it."""
-    remote = git.ask(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
-    names = [remote.removeprefix("origin/")] if remote else ["main", "master", "trunk"]
+    names = git.default_branches(root)
     wanted = [f"refs/{kind}/{name}" for name in names for kind in ("heads", "remotes/origin")]
     return (git.ask(root, "for-each-ref", "--format=%(refname)", *wanted) or "").split()
 

@@ -45,6 +45,8 @@ _SHALLOW: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("update-index", "checkout-index", "write-tree", "commit-tree", "mktree"), ()),
     **dict.fromkeys(("symbolic-ref", "update-ref", "reflog", "worktree", "merge-file"), ()),
 }
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_RARE_DEFAULTS = ("mainline", "default", "develop", "development", "dev")  # where there is none of those
 
 
 class Answer(NamedTuple):
@@ -131,3 +133,26 @@ def uncommitted(root: str, timeout: float = 5) -> dict[str, str] | None:
     if printed is None:
         return None
     return {line[3:].rstrip("/"): line[:2] for line in printed.split("\0") if line}
+
+
+def default_branches(root: str, remote: str = "origin", timeout: float = 5) -> list[str]:
+    """The name that the remote's HEAD gives. A clone that never learnt it has only likely names to offer."""
+
+    def asked(*args: str) -> str:
+        return ask(root, *args, timeout=timeout) or ""
+
+    def present(names: Sequence[str], *kinds: str) -> list[str]:
+        wanted = (f"refs/{kind}/{name}" for name in names for kind in kinds)
+        refs = asked("for-each-ref", "--format=%(refname)", *wanted).split()
+        return [name for name in names if any(ref.endswith(f"/{name}") for ref in refs)]
+
+    listed = asked("for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/*/HEAD")
+    heads = dict(re.findall(r"(?m)^refs/remotes/(\S+)/HEAD refs/remotes/\1/(\S+)$", listed))
+    if remote in heads:
+        return [heads[remote]]
+    if lost := asked("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD"):  # not fetched, or renamed since
+        return [lost.removeprefix(f"refs/remotes/{remote}/"), *present(_USUAL_DEFAULTS, f"remotes/{remote}")]
+    configured = asked("config", "init.defaultBranch").split()
+    likely = list(dict.fromkeys([*heads.values(), *configured, *_USUAL_DEFAULTS]))
+    there = present([*likely, *_RARE_DEFAULTS], "heads", "remotes/*")
+    return likely if set(there) & set(likely) else likely + there

@@ -87,3 +87,21 @@ def test_nothing_else_starts_git():
     source = Path(controlplane.__file__).parent
     starts = re.compile(r'subprocess\.\w+\(\s*\[\s*"git"|argv = \["git"')
     assert [path for path in source.rglob("*.py") if starts.search(path.read_text())] == [Path(git.__file__)]
+
+
+@pytest.mark.parametrize(
+    ("setting_up", "default", "other"),
+    [
+        ("git branch -m trunk", "trunk", "dev"),
+        ("git branch -m develop", "develop", "dev"),
+        ("git branch develop", "main", "develop"),
+        ("git branch -m live; git config init.defaultBranch live", "live", "dev"),
+        ("git update-ref refs/remotes/origin/live HEAD; git remote set-head origin live", "live", "main"),
+        ("git update-ref refs/remotes/up/live HEAD; git remote set-head up live", "live", "dev"),
+        ("git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/live", "live", "main"),
+    ],
+)
+def test_the_default_branch_is_the_one_that_git_knows(setting_up, default, other, repo):
+    subprocess.run(["sh", "-ec", setting_up], cwd=repo, check=True)
+    names = git.default_branches(str(repo), timeout=60)
+    assert default in names and other not in names

@@ -20,14 +20,16 @@ Test = Callable[[Entry], Status]
 _EXECUTES = ("-exec", "-execdir", "-ok", "-okdir")
 _PRINTS = ("-print", "-print0", "-printf", "-ls")
 _WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
-_SETTINGS = ("-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true")
-_BARE = ("-empty", "-false", "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-quit")
+_SETTINGS = ["-depth", "-d", "-xdev", "-mount", "-follow", "-daystart", "-noleaf", "-true"]
+_SETTINGS += ["-ignore_readdir_race", "-noignore_readdir_race", "-warn", "-nowarn"]
+_BARE = ["-empty", "-false", "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-quit"]
+_BARE += ["-acl", "-xattr", "-sparse"]
 _ONLY_LOOK = {"wc", "grep", "cat", "ls", "head", "tail", "stat", "du", "file", "echo", "chmod", "sha256sum"}
 
 
 def find(p: Process) -> None:
     args, flags = list(p.args), ""
-    while args and re.fullmatch(r"-[HLPEXdsx]+|-O\d", args[0]):
+    while args and re.fullmatch(r"-[HLPEXdsx]*f?|-O\d|--", args[0]):  # BSD's -f comes before a path
         flags += args.pop(0)
     count = next((i for i, word in enumerate(args) if word.startswith("-") or word in ("(", "!")), len(args))
     search = _Search(p, args[count:], flags)
@@ -136,6 +138,10 @@ class _Search:
                 return lambda entry: negate(inner(entry))
             self._take()
             return inner
+        if word == "-depth" and (depth := re.fullmatch(r"([+-]?)(\d{1,9})", "".join(self.pending[-1:]))):
+            self._take()  # BSD's test of an entry's depth
+            side = {"+": 1, "-": -1, "": 0}[depth[1]]
+            return partial(_is_at_depth, side, int(depth[2]))
         self.acts |= word in (*_EXECUTES, *_PRINTS, *_WRITES, "-delete")
         self.children_first |= word in ("-depth", "-d", "-delete")
         if word in _EXECUTES:
@@ -199,6 +205,10 @@ class _Search:
         else:
             self.p.emit(UNKNOWN if action == "-ls" else entry.word + ("\n" if action == "-print" else "\0"))
         return True
+
+
+def _is_at_depth(side: int, depth: int, entry: Entry) -> Status:
+    return (entry.depth > depth) - (entry.depth < depth) == side if entry.kind else None
 
 
 def fd(p: Process) -> None:

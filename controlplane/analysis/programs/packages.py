@@ -31,7 +31,9 @@ def package_manager(p: Process) -> None:
         npx(inside.child(["npx", *p.args[p.args.index(verb) + 1 :]]))
     else:
         every = options.has("r", "recursive", "workspaces")
-        for folder in _members(inside, ["*"] if every else members) if members or every else [_root(inside)]:
+        for folder in (
+            workspace_members(inside, ["*"] if every else members) if members or every else [_root(inside)]
+        ):
             _dispatch(inside.child(p.argv, cwd=folder), verb, rest, hooks=not options.has("ignore-scripts"))
     p.not_understood()
 
@@ -78,7 +80,7 @@ def _manifest(p: Process, folder: str = ".") -> dict[str, object]:
     return found if isinstance(found, dict) else {}
 
 
-def _members(p: Process, wanted: Sequence[str]) -> list[str]:
+def workspace_members(p: Process, wanted: Sequence[str]) -> list[str]:
     from controlplane.analysis.programs.selection import glob
 
     root = p.child(p.argv, cwd=_root(p))

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from controlplane.analysis.effects import Invocation
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs import places
+from controlplane.analysis.programs import manifests, places
 from controlplane.analysis.values import UNKNOWN, known
 
 # "module.function": the names of its programs. A module is imported when one of them first runs.
@@ -31,6 +31,11 @@ HANDLERS = {
     "programs.copying.ln": "ln link",
     "programs.copying.install": "install",
     "programs.copying.ditto": "ditto",
+    "programs.macos.sips": "sips",
+    "programs.macos.plutil": "plutil",
+    "programs.macos.plist_buddy": "PlistBuddy",
+    "programs.macos.defaults": "defaults",
+    "programs.macos.textutil": "textutil",
     "programs.rsync.rsync": "rsync",
     "programs.rsync.scp": "scp",
     "programs.printing.echo": "echo print",
@@ -85,7 +90,8 @@ HANDLERS = {
     "programs.git.dispatch.git": "git",
     "programs.shells.shell": "sh bash zsh dash ksh",
     "programs.wrappers.wrapper": "sudo doas nice nohup timeout time stdbuf ionice setsid chronic caffeinate "
-    "busybox taskset chrt unbuffer xvfb-run strace shx dotenv rtk",
+    "busybox taskset chrt unbuffer xvfb-run strace shx dotenv rtk corepack arch xcrun "
+    "sandbox-exec taskpolicy lockf",
     "programs.wrappers.after_dashes": "op doppler infisical aws-vault dotenvx",
     "programs.wrappers.env": "env cross-env",
     "programs.wrappers.command_option": "flock su script",
@@ -110,7 +116,8 @@ HANDLERS = {
 _HANDLER_OF = {name: handler for handler, names in HANDLERS.items() for name in names.split()}
 # Homebrew's GNU tools, and interpreters with a version in their name.
 _SPELLING = re.compile(
-    r"g(rm|mv|cp|ln|sed|tar|find|xargs|make|grep|timeout|shred|truncate)|(python|pypy)[\d.]+"
+    r"g(rm|mv|cp|ln|sed|tar|find|xargs|make|grep|timeout|shred|truncate|install|split|env|dd|tee|unlink)"
+    r"|(python|pypy)[\d.]+"
 )
 
 
@@ -126,6 +133,7 @@ def launch(p: Process) -> None:
     if p.args in (["--help"], ["--version"]) and p.name not in ("echo", "printf"):
         return
     _handler(_HANDLER_OF.get(p.name, "programs.catalogue.described"))(p)
+    manifests.rewrite(p)
     if p.heard and p.printed() == UNKNOWN and (place := places.printed(" ".join([p.name, *p.args]))):
         p.output = [place]
 

@@ -25,6 +25,11 @@ _WRAPPERS = {
     "xvfb-run": ("s n f e server-args server-num", 0),
     "strace": ("o e p s E u P", 0),
     "dotenv": ("e f v c file", 0),
+    "xcrun": ("sdk toolchain", 0),
+    "arch": ("arch d e", 0),
+    "sandbox-exec": ("f n p D", 0),
+    "taskpolicy": ("c d g t l", 0),
+    "lockf": ("t", 1),
 }
 _RUNNER_VALUED = (
     "p n w C python with with-requirements with-editable from spec extra group only-group no-group package "
@@ -36,8 +41,15 @@ _DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "dropdb", "mysqladmin")
 
 def wrapper(p: Process) -> None:
     valued, skipped = _WRAPPERS.get(p.name, ("", 0))
-    options = parse(p.args, valued, stop=True)
+    args = list(p.args)
+    for at, word in enumerate(args if p.name in ("arch", "xcrun") else ()):  # long options with one dash
+        if not word.startswith("-") and args[at - 1].lstrip("-") not in valued.split():
+            break
+        args[at] = re.sub(r"^-(?=\w\w)", "--", word)
+    options = parse(args, valued, stop=True)
     command = options.operands[skipped:]
+    if p.name == "xcrun" and options.has("f", "find"):
+        return
     if p.name in ("time", "strace"):
         p.write(options.get("o", "output"))
     if (p.name, *command[:1]) in (("dotenv", "run"), ("rtk", "proxy")):

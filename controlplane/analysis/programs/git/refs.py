@@ -8,9 +8,9 @@ from controlplane.analysis.patterns import matches
 from controlplane.analysis.programs.git import stashing
 from controlplane.analysis.programs.git.command import Command
 from controlplane.analysis.values import known
+from controlplane.core import git
 
 _FORCE = ("f", "force", "force-with-lease", "mirror")
-_USUAL_DEFAULTS = ("main", "master")
 
 
 def push(g: Command) -> None:
@@ -84,8 +84,7 @@ def _short(name: str) -> str:
 
 
 def _harm(g: Command, glob: str, remote: str, verb: str) -> None:
-    named = g.repository.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD").text.strip()
-    for name in [named.removeprefix(f"refs/remotes/{remote}/")] if named else _USUAL_DEFAULTS:
+    for name in git.default_branches(g.root, remote, g.p.inquiry.seconds_left()):
         if matches(glob, name):
             g.p.hazard(Danger.FORCE_PUSH, f"`{g.p.name}` would {verb} the default branch, {name}", g.root)
             return

@@ -50,6 +50,7 @@ def _follow(call: ToolCall, inquiry: Inquiry) -> None:
 def _run(client: Process, command: str) -> None:
     if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
         raise TooLargeError(f"The command is over {MAX_COMMAND_BYTES // 1_000_000} MB.")
+    client.inquiry.command = command
     shell = "zsh" if os.path.basename(client.env.get("SHELL", "")) == "zsh" else "bash"
     _run_script(client.child([shell]), command.replace("\0", ""), [shell])
 

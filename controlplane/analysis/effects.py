@@ -30,6 +30,14 @@ class Danger(StrEnum):
     FORCE_PUSH = "force-push"  # rewriting or deleting the default branch
     DROP_STASH = "drop-stash"
     DROP_TABLE = "drop-table"  # DROP or TRUNCATE through a database client
+    # Each of these is the name of its built-in rule.
+    WIPE_DATABASE = "wipe-database"
+    DELETE_VOLUME = "delete-volume"
+    DESTROY_INFRASTRUCTURE = "destroy-infrastructure"
+    PUBLISH = "publish"
+    KILL_BY_NAME = "kill-by-name"
+    DAMAGE_SYSTEM = "damage-system"
+    OVERWRITE_COMMITS = "overwrite-commits"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +49,22 @@ class Hazard:
     detail: str
     stash: str = ""  # the commit of a dropped stash
     files: tuple[str, ...] = ()  # what it changes, from the repository's root
+    # Nothing is lost if the session made all of `things`, or one of those that they lie `within`.
+    things: tuple[str, ...] = ()  # such as "docker volume:probe", or the absolute path of a file
+    within: tuple[str, ...] = ()  # such as the database of a table, and that database's container
+    request: str = ""  # the entry of `TaskContext.asked` with which a person asks for just this
+
+
+@dataclass(slots=True)
+class Machine:
+    """Another computer or a container, on which a part of the command runs."""
+
+    name: str  # for people
+    folder: str  # from where it is reached
+    is_container: bool = False
+    is_disposable: bool = False
+    thing: str = ""  # see `Hazard.things`
+    effects: list[Effect] = field(default_factory=list)  # on its own paths
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +80,8 @@ class Analysis:
     effects: list[Effect] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
     invocations: list[Invocation] = field(default_factory=list)
+    made: list[str] = field(default_factory=list)  # see `Hazard.things`
+    applied: list[str] = field(default_factory=list)  # the commits of the stashes that it applies
 
 
 @dataclass(frozen=True, slots=True)

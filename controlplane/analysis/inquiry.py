@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from controlplane.analysis.disk import Disk
@@ -16,6 +17,7 @@ from controlplane.analysis.effects import (
     Effect,
     Hazard,
     Invocation,
+    Machine,
     TooLargeError,
 )
 
@@ -33,6 +35,7 @@ class Inquiry:
     def __init__(self, circumstances: Circumstances) -> None:
         self.circumstances = circumstances
         self.disk = Disk()
+        self.command = ""  # as it was typed
         self.memo: dict[Any, Any] = {}  # parsed scripts and git's answers
         self.deadline = time.monotonic() + circumstances.seconds
         self.begin(thorough=False)
@@ -44,6 +47,10 @@ class Inquiry:
         self.guessed = False  # both sides of a condition were taken, maybe for want of what was skipped
         self.strangers: set[str] = set()  # the words of unknown programs, which may have made files
         self.in_stored_script = False
+        self.machine: Machine | None = None  # set while the command is followed somewhere else
+        self.made: set[str] = set()
+        self.applied: set[str] = set()
+        self.notes: dict[str, str] = {}  # what one step settles for later ones, such as the cluster in use
         self.depth = 0
         self._serial = 0
         self._effects: dict[Effect, None] = {}
@@ -95,6 +102,11 @@ class Inquiry:
             self.in_stored_script = before
 
     def report(self, found: Effect | Hazard | Invocation) -> None:
+        if self.machine and isinstance(found, Effect):
+            self.machine.effects.append(found)
+            return
+        if self.machine and not isinstance(found, Effect):
+            found = replace(found, folder=self.machine.folder)
         if isinstance(found, Invocation):
             self._invocations[found] = None
         elif isinstance(found, Hazard):
@@ -105,7 +117,8 @@ class Inquiry:
             self.doubtful |= self.guessed and found.action is not Action.READ
 
     def result(self) -> Analysis:
-        return Analysis(list(self._effects), list(self._hazards), list(self._invocations))
+        found = Analysis(list(self._effects), list(self._hazards), list(self._invocations))
+        return replace(found, made=sorted(self.made), applied=sorted(self.applied))
 
 
 class UnreadableError(AnalysisError):

@@ -33,12 +33,11 @@ class Listing(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         shown = {name: command for name, command in self.commands.items() if not command.hidden}
         width = max(map(len, shown), default=0)
-        for heading in (*Topic, None):
-            rows = [
-                (name.ljust(width), summary(command.help))
-                for name, command in shown.items()
-                if getattr(command, "rich_help_panel", None) == heading
-            ]
+        sections: dict[str, list[tuple[str, str]]] = {heading: [] for heading in Topic}
+        for name, command in shown.items():
+            heading = getattr(command, "rich_help_panel", None) or "Commands"
+            sections.setdefault(heading, []).append((name.ljust(width), summary(command.help)))
+        for heading, rows in sections.items():
             if rows:
-                with formatter.section(heading or "Commands"):
+                with formatter.section(heading):
                     formatter.write_dl(rows)

@@ -15,6 +15,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Moment
 from controlplane.core.projects import EMBEDDED
+from controlplane.memory import embedding
 from controlplane.store.journal import outbox, recovery
 from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import projects as stored_projects
@@ -43,10 +44,12 @@ def examine(home: Home, folder: str) -> list[Finding]:
         findings.append(Finding("project", False, "This folder is not in a project.", INIT))
     else:
         scope = Scope(home, Journal(home), checkout.project, checkout.worktree)
+        journal = _journal(scope)
         findings += [
             Finding("project", True, f"{scope.project.name}, in {scope.root}"),
             _checked("postgres", lambda: _postgres(scope)),
-            _journal(scope),
+            journal,
+            *([_checked("search", lambda: embedding.state(scope))] if journal.ok else []),
             _worker(home),
             *hooks(scope),
         ]

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -68,6 +69,8 @@ def obstacle(scope: ProjectScope, name: str) -> str | None:
     settings = scope.settings()
     if not settings.embeddings:
         return "the setting `embeddings` is off"
+    if not find_spec("fastembed"):
+        return "fastembed is not installed, as on any system for which onnxruntime has no wheel"
     folder = _folder(scope, name)
     if settings.embedding_folder:
         held = cache.get(scope.journal, scope.project.id, _FOLDER)

@@ -13,6 +13,9 @@ from controlplane.store.journal import cache
 from controlplane.store.scope import ProjectScope
 
 if TYPE_CHECKING:
+    from pgvector import HalfVector
+
+if TYPE_CHECKING:
     from controlplane.memory.relevance import Index
 
 MAX_MEMORIES = 5000
@@ -27,7 +30,7 @@ class NoteCache:
     model: str
     memories: list[dict[str, Any]]
     index: Index
-    vectors: dict[str, bytes] = field(default_factory=dict)
+    vectors: dict[str, HalfVector] = field(default_factory=dict)
     matrix: Any = None  # made from `vectors` on first use, since numpy comes with the model
 
 
@@ -81,10 +84,11 @@ def cosines(cached: NoteCache, vector: list[float], at_least: float) -> dict[int
     import numpy
 
     if cached.matrix is None:
-        none = bytes(2 * len(vector))
-        stored = (cached.vectors.get(memory["id"], none) for memory in cached.memories)
-        joined = b"".join(each if len(each) == len(none) else none for each in stored)
-        cached.matrix = numpy.frombuffer(joined, ">f2").reshape(-1, len(vector)).astype(numpy.float32)
+        matrix = numpy.zeros((len(cached.memories), len(vector)), numpy.float32)
+        for position, memory in enumerate(cached.memories):
+            if (stored := cached.vectors.get(memory["id"])) and stored.dimensions() == len(vector):
+                matrix[position] = stored.to_numpy()
+        cached.matrix = matrix
     found = cached.matrix @ numpy.array(vector, numpy.float32)
     return {int(position): float(found[position]) for position in numpy.flatnonzero(found >= at_least)}
 

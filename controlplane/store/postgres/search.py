@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from pgvector import HalfVector
+from pgvector.psycopg import register_vector
+
 from controlplane.store.postgres.connection import Connection, Row
 
 MAX_TERMS = 32
@@ -66,8 +69,11 @@ def _only_filtered(filters: Filters) -> str:
     )
 
 
-def _literal(vector: Iterable[float]) -> str:
-    return f"[{','.join(f'{value:.5f}' for value in vector)}]"
+def _with_vectors(db: Connection) -> Connection:
+    """On first use rather than on connecting, since a database has the types only once it is migrated."""
+    if db.adapters.types.get("halfvec") is None:
+        register_vector(db)
+    return db
 
 
 def _numbers(entries: Iterable[int]) -> str:
@@ -119,15 +125,16 @@ def nearest(
     A project's vectors lie scattered over the table, and their signs together in an index. So only those
     whose signs agree best with the query's are read.
     """
-    rows = db.execute(
-        f"""SELECT n, vector <#> %(vector)s::halfvec AS distance FROM embeddings
+    rows = _with_vectors(db).execute(
+        f"""SELECT n, vector <#> %(vector)s AS distance FROM embeddings
         WHERE project_id = %(project)s AND n = ANY (ARRAY(
             SELECT n FROM visible_embeddings
             WHERE project_id = %(project)s AND model = %(model)s AND length(signs) = %(size)s
                 {_only_filtered(filters)}
-            ORDER BY signs <~> binary_quantize(%(vector)s::halfvec) LIMIT {SHORTLIST}
+            ORDER BY signs <~> binary_quantize(%(vector)s) LIMIT {SHORTLIST}
         )) ORDER BY distance LIMIT %(limit)s""",
-        {"project": project, "model": model, "vector": _literal(vector), "size": len(vector), "limit": limit}
+        {"project": project, "model": model, "size": len(vector), "limit": limit}
+        | {"vector": HalfVector(list(vector))}
         | asdict(filters),
     )
     return {row["n"]: -row["distance"] for row in rows}
@@ -202,16 +209,16 @@ def unembedded(db: Connection, project: str, login: str, model: str, limit: int,
 
 def save_vectors(db: Connection, project: str, model: str, vectors: dict[int, list[float]]) -> None:
     """An entry whose text changed in the meantime has another number, so it gets no stale vector."""
-    db.cursor().executemany(
-        "UPDATE embeddings SET model = %s, vector = %s::halfvec WHERE project_id = %s AND n = %s",
-        [(model, _literal(vectors[n]), project, n) for n in sorted(vectors)],
+    _with_vectors(db).cursor().executemany(
+        "UPDATE embeddings SET model = %s, vector = %s WHERE project_id = %s AND n = %s",
+        [(model, HalfVector(vectors[n]), project, n) for n in sorted(vectors)],
     )
 
 
-def memory_vectors(db: Connection, project: str, model: str, memories: list[str]) -> dict[str, bytes]:
-    """Big-endian half floats, by memory."""
-    rows = db.execute(
-        """SELECT id::text, substr(halfvec_send(vector), 5) AS vector
+def memory_vectors(db: Connection, project: str, model: str, memories: list[str]) -> dict[str, HalfVector]:
+    """By memory."""
+    rows = _with_vectors(db).execute(
+        """SELECT id::text, vector
         FROM unnest(%(memories)s::uuid[]) AS id, LATERAL (
             SELECT model, vector FROM embeddings WHERE project_id = %(project)s
                 AND n = (SELECT n FROM search_entries WHERE project_id = %(project)s AND memory_id = id)

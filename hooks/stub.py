@@ -35,6 +35,12 @@ if answer.endswith(b"\0"):
 
 folder, name, _ = sys.argv[0].rsplit("/", 2)
 sys.path.append(folder if name == "hooks" else folder.rsplit("/", 1)[0])
-from controlplane.worker import standalone  # noqa: E402
+try:
+    from controlplane.worker import standalone
 
-standalone.main(request, hung=hung)
+    standalone.main(request, hung=hung)
+except Exception as error:
+    if "--strict" not in sys.argv:
+        raise
+    print(f"controlplane could not check this call, and --strict is on: {error!r}", file=sys.stderr)
+    sys.exit(2)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 
 from controlplane.analysis import tools
-from controlplane.analysis.effects import Analysis, Circumstances, TooLargeError
+from controlplane.analysis.effects import Analysis, Circumstances, OutOfTimeError, TooLargeError
 from controlplane.analysis.inquiry import MAX_COMMAND_BYTES, MAX_DEPTH, TOO_DEEP, Inquiry
 from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.process import Process, Runners
@@ -17,17 +18,34 @@ FRAMES_A_LEVEL = 40
 
 
 def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:
-    """Raises TooLargeError past the limits, and AnalysisError if the command cannot be read in time."""
+    """Raises TooLargeError past the limits. Whatever else goes wrong is among the result's gaps."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * FRAMES_A_LEVEL))
     inquiry = Inquiry(circumstances)
+    first = _pass(call, inquiry)
+    if not (inquiry.skipped and inquiry.doubtful) or _is_cut_short(first):
+        return first
+    inquiry.begin(thorough=True)
+    second = _pass(call, inquiry)
+    if _is_cut_short(second):  # it may not have got as far as the first
+        for name in (each.name for each in fields(Analysis) if each.default_factory is list):
+            setattr(second, name, list(dict.fromkeys([*getattr(second, name), *getattr(first, name)])))
+    return second
+
+
+def _pass(call: ToolCall, inquiry: Inquiry) -> Analysis:
     try:
         _follow(call, inquiry)
-        if inquiry.skipped and inquiry.doubtful:
-            inquiry.begin(thorough=True)
-            _follow(call, inquiry)
+    except TooLargeError:
+        raise
     except RecursionError:
         raise TooLargeError(TOO_DEEP) from None
+    except Exception as error:
+        inquiry.note_gap(error, call.text(), inquiry.circumstances.cwd)
     return inquiry.result()
+
+
+def _is_cut_short(analysis: Analysis) -> bool:
+    return any(isinstance(gap.error, OutOfTimeError) for gap in analysis.gaps)
 
 
 def first_process(inquiry: Inquiry, name: str) -> Process:

@@ -75,11 +75,21 @@ class Invocation:
     folder: str
 
 
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A part of a call that could not be followed. All the rest was."""
+
+    error: Exception  # an AnalysisError, or else a bug of ours
+    text: str  # the part itself, if it is known and the call wrote it
+    folder: str
+
+
 @dataclass(slots=True)
 class Analysis:
     effects: list[Effect] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
     invocations: list[Invocation] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
     made: list[str] = field(default_factory=list)  # see `Hazard.things`
     applied: list[str] = field(default_factory=list)  # the commits of the stashes that it applies
 
@@ -98,4 +108,16 @@ class TooLargeError(Exception):
 
 
 class AnalysisError(Exception):
-    """The parser is missing, the command does not parse, or time ran out."""
+    """A part of a call cannot be followed. The message says why."""
+
+
+class OutOfTimeError(AnalysisError):
+    """The part in hand took too long."""
+
+
+class UnreadableError(AnalysisError):
+    """Code does not parse."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code

@@ -12,18 +12,25 @@ from controlplane.analysis.disk import Disk
 from controlplane.analysis.effects import (
     Action,
     Analysis,
-    AnalysisError,
     Circumstances,
     Effect,
+    Gap,
     Hazard,
     Invocation,
     Machine,
+    OutOfTimeError,
     TooLargeError,
+    UnreadableError,
 )
+from controlplane.analysis.values import UNKNOWN
 
 MAX_COMMAND_BYTES = 1_000_000
 MAX_DEPTH = 64
 TOO_DEEP = f"The command is nested more than {MAX_DEPTH} levels deep."
+
+
+class _LongScriptError(OutOfTimeError):
+    """A stored script must leave time for the rest of the command."""
 
 
 class Inquiry:
@@ -38,6 +45,8 @@ class Inquiry:
         self.command = ""  # as it was typed
         self.memo: dict[Any, Any] = {}  # parsed scripts and git's answers
         self.deadline = time.monotonic() + circumstances.seconds
+        self._granted = circumstances.seconds  # how far ahead the deadline was set
+        self._overtime = circumstances.seconds / 4  # for what follows a part that used all the time
         self.begin(thorough=False)
 
     def begin(self, *, thorough: bool) -> None:
@@ -51,11 +60,12 @@ class Inquiry:
         self.made: set[str] = set()
         self.applied: set[str] = set()
         self.notes: dict[str, str] = {}  # what one step settles for later ones, such as the cluster in use
-        self.depth = 0
+        self.depth = self.loops = 0
         self._serial = 0
         self._effects: dict[Effect, None] = {}
         self._hazards: dict[Hazard, None] = {}
         self._invocations: dict[Invocation, None] = {}
+        self._gaps: dict[tuple[str, str], Gap] = {}
 
     def may_dig(self) -> bool:
         self.skipped = True
@@ -64,14 +74,38 @@ class Inquiry:
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()
         if left <= 0:
-            raise AnalysisError(f"The analysis took more than {self.circumstances.seconds:g} s.")
-        if self.in_stored_script and left < self.circumstances.seconds / 4:  # the rest is for the command
-            raise UnreadableError("A script is too long to follow.")
+            raise self.out_of_time()
+        if self.in_stored_script and left < self._granted / 4:
+            raise _LongScriptError("A script is too long to follow.")
         return left
+
+    def out_of_time(self) -> OutOfTimeError:
+        return OutOfTimeError(f"The analysis took more than {self.circumstances.seconds:g} s.")
+
+    def get_past(self, error: Exception, text: str, folder: str, began: float) -> None:
+        """Notes that a part of the call failed, or raises the error again if a larger part must be given up.
+
+        When time runs out, the part to give up is the smallest that used most of it and is in no loop.
+        """
+        if isinstance(error, TooLargeError | RecursionError | _LongScriptError):
+            raise error
+        if isinstance(error, OutOfTimeError):
+            now = time.monotonic()
+            if self.loops or (self.depth and now - began < self._granted / 2):
+                raise error
+            self._granted = self._overtime = self._overtime / 2
+            self.deadline = min(now, self.deadline + self._granted) + self._granted
+        self.note_gap(error, text, folder)
+
+    def note_gap(self, error: Exception, text: str, folder: str) -> None:
+        self.strangers.add(UNKNOWN)  # as an unknown program, it may have made files
+        if not (self.in_stored_script and isinstance(error, UnreadableError | TooLargeError)):
+            text = "" if self.in_stored_script else text
+            self._gaps.setdefault((str(error), text), Gap(error, text, folder))
 
     def hurried(self) -> bool:
         """Long walks stop at half time, and say what they know."""
-        return self.seconds_left() < self.circumstances.seconds / 2
+        return self.seconds_left() < self._granted / 2
 
     def fresh_name(self) -> str:
         """For what is random, and so names nothing that exists."""
@@ -95,9 +129,10 @@ class Inquiry:
         self.in_stored_script = before or stored
         try:
             yield
-        except (TooLargeError, UnreadableError):
+        except (TooLargeError, UnreadableError, _LongScriptError) as error:
             if not stored:
                 raise
+            self.note_gap(error, "", self.circumstances.cwd)
         finally:
             self.in_stored_script = before
 
@@ -118,8 +153,5 @@ class Inquiry:
 
     def result(self) -> Analysis:
         found = Analysis(list(self._effects), list(self._hazards), list(self._invocations))
+        found.gaps += self._gaps.values()
         return replace(found, made=sorted(self.made), applied=sorted(self.applied))
-
-
-class UnreadableError(AnalysisError):
-    """Code does not parse, or is too long to follow."""

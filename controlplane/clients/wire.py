@@ -28,6 +28,18 @@ MOMENTS = {
     "SubagentStop": Moment.SUBAGENT_STOP,
     "SessionEnd": Moment.END,
 }
+_AIMED = {
+    "Bash",
+    "Shell",
+    "Execute",
+    "Read",
+    "Write",
+    "Create",
+    "Delete",
+    "Edit",
+    "MultiEdit",
+    "NotebookEdit",
+}
 _CAUSES = {
     Moment.START: "source",
     Moment.BEFORE_COMPACT: "trigger",
@@ -58,6 +70,15 @@ def common(client: str, payload: Mapping[str, Any], moments: Mapping[str, Moment
         transcript=string(payload.get("transcript_path")),
         cause=string(payload.get(_CAUSES[moment])) if moment in _CAUSES else "",
     )
+
+
+def require_call(hook: Hook) -> None:
+    """Decoding is lenient, but a call with no command or path to be found must not pass as harmless."""
+    call = hook.call
+    if hook.moment is not Moment.BEFORE_TOOL or call is None or not call.tool:
+        raise ControlplaneError("it names no tool call")
+    if call.tool in _AIMED and not (call.command or call.files):
+        raise ControlplaneError(f"its {call.tool} call has no command or path where one is expected")
 
 
 def report(hook: Hook, events: Iterable[Event]) -> Hook:

@@ -34,6 +34,7 @@ _PROGRAM = re.compile(
 )
 # These neither convert a file's content nor fire a hook, which saves looking anything up.
 _PLAIN = {"config", "rev-parse", "rev-list", "for-each-ref", "merge-base", "remote", "ls-tree", "init"}
+_PLAIN |= {"pack-objects", "unpack-objects"}
 # These stay out of submodules, given the options beside them. Any other command may run git in one.
 _SHALLOW: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(
@@ -43,7 +44,7 @@ _SHALLOW: dict[str, tuple[str, ...]] = {
     "status": ("--ignore-submodules=dirty",),
     **dict.fromkeys(("ls-files", "cat-file", "hash-object", "check-ignore", "clean", "grep", "branch"), ()),
     **dict.fromkeys(("update-index", "checkout-index", "write-tree", "commit-tree", "mktree"), ()),
-    **dict.fromkeys(("symbolic-ref", "update-ref", "reflog", "worktree", "merge-file"), ()),
+    **dict.fromkeys(("symbolic-ref", "update-ref", "reflog", "worktree", "merge-file", "fast-import"), ()),
 }
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _RARE_DEFAULTS = ("mainline", "default", "develop", "development", "dev")  # where there is none of those
@@ -53,6 +54,7 @@ class Answer(NamedTuple):
     output: bytes = b""
     ok: bool = False
     errors: str = ""
+    started: bool = True
 
     @property
     def text(self) -> str:
@@ -113,7 +115,7 @@ class Git:
         except subprocess.TimeoutExpired:
             raise TimeoutError("Git did not answer in time.") from None
         except (OSError, ValueError) as error:
-            return Answer(errors=str(error))
+            return Answer(errors=str(error), started=False)
         return Answer(done.stdout, done.returncode == 0, os.fsdecode(done.stderr).strip())
 
 

@@ -44,6 +44,12 @@ class ToolCall:
     mcp: tuple[str, str] | None = None  # (server, tool)
     arguments: Mapping[str, Any] = field(default_factory=dict)  # of an MCP tool
 
+    def text(self) -> str:
+        """All in it that may name something to be changed."""
+        named = [use.path for use in self.files if use.action != "read"]
+        named += [value for value in self.arguments.values() if isinstance(value, str)]
+        return "\n".join([self.command or "", *named])
+
 
 @dataclass(slots=True)
 class Hook:

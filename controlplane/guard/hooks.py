@@ -17,9 +17,10 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Reply, ToolCall
 from controlplane.core.tasks import TaskContext
+from controlplane.core.text import one_line
 from controlplane.guard.policy import compiled, differences, patterns
 from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule, Rule
-from controlplane.guard.verdict import authorship, judging
+from controlplane.guard.verdict import authorship, gaps, judging
 from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
@@ -55,16 +56,21 @@ _pending: dict[str, _Pending] = {}
 _pending_lock = threading.Lock()
 
 
-def before_tool(home: Home, journal: Journal, scope: Scope | None, hook: Hook, task: TaskContext) -> Ruling:
+def before_tool(
+    home: Home, journal: Journal, scope: Scope | None, hook: Hook, task: TaskContext, *, strict: bool = False
+) -> Ruling:
     """`scope` is None outside a project, where rules still follow their targets."""
     call = hook.call
     if call is None or (call.command is None and not call.files and not call.mcp):
         return Ruling()
     situation = Situation(home, journal, scope, hook, task)
-    analysis, findings, fault = judging.judge(situation, call)
-    if fault:
-        _note_fault(situation, fault)
+    analysis, findings = verdict = judging.judge(situation, call)
+    gaps.record(situation, analysis.gaps)
+    fault = strict and (verdict.fault or gaps.lost_rules(situation))
+    if fault and judging.may_ask(findings):  # else the rule that is broken is the better reason
+        return Ruling(failed_closed(fault))
     reply, excused, code = _settle(situation, findings)
+    reply += failed_closed(fault) if fault else Reply()
     if reply.decision == "deny":
         return Ruling(reply)
     writes, programs = _writes(analysis), tuple(each.argv for each in analysis.invocations)
@@ -82,6 +88,18 @@ def before_tool(home: Home, journal: Journal, scope: Scope | None, hook: Hook, t
         if scope and writes and not stored.has_baseline(journal, hook.session, scope.root):
             _take_baseline(scope, hook, wait=0.2)
     return Ruling(reply, writes, programs, excused)
+
+
+def failed_closed(cause: str) -> Reply:
+    """The answer under `--strict` to any fault of ours."""
+    from controlplane.core.redaction import redact
+
+    return Reply(
+        "deny",
+        f"controlplane refused this call: it could not be checked, and --strict is on. "
+        f"{one_line(redact(cause), 500).rstrip('.')}. "
+        "Write it more simply if you can, or else ask the user to run `controlplane doctor`.",
+    )
 
 
 def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
@@ -163,22 +181,15 @@ def _settle(situation: Situation, findings: list[Finding]) -> tuple[Reply, bool,
         decisions,  # few calls get here, and a cold verdict pays for each import
     )
 
-    return decisions.settle(situation, findings)
-
-
-def _note_fault(situation: Situation, fault: Exception) -> None:
-    """A command with a syntax error is the agent's own mistake, and not worth the user's attention."""
-    home, has_parser = situation.home, situation.home.shfmt.exists()
-    if judging.is_bug(fault):
-        faults.log(home, "Analysing a call", fault)
-    if not has_parser and situation.command:
-        message = "The shell parser is missing, so commands are only searched for sacred paths."
-        faults.record(home, "parser", message, "Run `controlplane init` again.")
-    else:
-        cause = f"{type(fault).__name__}: {fault}" if situation.scope else type(fault).__name__
-        message = f"A call could not be analysed, and was only searched for sacred paths ({cause})."
-        remedy = "`controlplane check COMMAND` shows what the guard makes of a command."
-        faults.record(home, "analysis", message, remedy, tell=judging.is_bug(fault))
+    try:
+        return decisions.settle(situation, findings)
+    except JournalError:
+        raise
+    except Exception as error:  # a refusal does not depend on its being written down
+        if all(each.warn for each in findings):
+            raise
+        faults.record_crash(situation.home, "the-guard", "The guard", error)
+        return Reply("deny", f"controlplane refused this call. {judging.account(findings)}"), False, ""
 
 
 def _writes(analysis: Analysis) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""One hook call, from its payload to what it prints. No fault in here may reach the agent."""
+"""One hook call, from its payload to what it prints. No fault reaches the agent, but under `--strict`."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from controlplane.clients import registry
+from controlplane.clients import registry, wire
 from controlplane.core import faults, projects
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.worktrees import Worktree
+from controlplane.guard import hooks as guard
 from controlplane.store.journal import recovery, streams
 from controlplane.store.journal.database import Journal, MemoryJournal
 from controlplane.store.scope import Scope
@@ -35,6 +36,7 @@ class Answer:
     output: bytes = b""
     afterwards: list[Work] = field(default_factory=list)
     in_project: bool = False
+    fault: str = ""  # the first that was swallowed on the way
 
 
 class Dispatcher:
@@ -49,16 +51,23 @@ class Dispatcher:
         self._switching = threading.RLock()
 
     def answer(self, request: Request) -> Answer:
-        answer = Answer()
+        answer, reply = Answer(), Reply()
         try:
-            if hook := self._decode(request):
+            if hook := self._decode(request, answer):
                 reply = self._reply(request, hook, answer)
                 if answer.in_project and hook.moment in TELLING_MOMENTS:
                     reply += self._news()
                 answer.output = registry.get(request.client).encode(hook, reply).encode(errors="replace")
         except Exception as error:
-            faults.record_crash(self.home, "hook", f"The {request.event} hook", error)
+            self._note_crash(answer, "hook", f"The {request.event} hook", error)
+        if request.strict and answer.fault and not (reply.decision == "deny" and answer.output):
+            call = Hook(request.client, request.event, Moment.BEFORE_TOOL, "", "")
+            answer.output = wire.encode(call, guard.failed_closed(answer.fault)).encode()
         return answer
+
+    def _note_crash(self, answer: Answer, key: str, doing: str, error: Exception) -> None:
+        answer.fault = answer.fault or f"{doing} failed: {type(error).__name__}: {error}"
+        faults.record_crash(self.home, key, doing, error)
 
     def run_deferred(self, work: Work) -> None:
         try:
@@ -81,7 +90,7 @@ class Dispatcher:
             while self._held:
                 request, answer = self._held[0], Answer()
                 try:
-                    if hook := self._decode(request):
+                    if hook := self._decode(request, answer):
                         self._route(request, hook, self.journal, answer)
                 except recovery.JournalError:
                     return
@@ -91,16 +100,22 @@ class Dispatcher:
             self._spare = None
         faults.clear(self.home, "journal-unwritable")
 
-    def _decode(self, request: Request) -> Hook | None:
+    def _decode(self, request: Request, answer: Answer) -> Hook | None:
         try:
             payload = json.loads(request.payload)
             if not isinstance(payload, dict):
                 raise ControlplaneError("it is not a JSON object")
             hook = registry.get(request.client).decode(payload)
+            if request.event == "PreToolUse":
+                wire.require_call(hook)
         except (ValueError, RecursionError, ControlplaneError) as error:
             message = f"A {request.event} payload from {request.client} was not understood: {error}"
             remedy = "If this keeps happening, upgrade controlplane."
-            faults.record(self.home, "payload", message, remedy, tell=False)
+            unguarded = request.event == "PreToolUse"
+            faults.record(
+                self.home, "tool-payload" if unguarded else "payload", message, remedy, tell=unguarded
+            )
+            answer.fault = message
             return None
         hook.id, hook.env = request.id, request.env
         return hook
@@ -145,7 +160,7 @@ class Dispatcher:
             except Exception as error:
                 if journal is self.journal and (recovery.is_corrupt(error) or recovery.is_unwritable(error)):
                     raise
-                faults.record_crash(self.home, part.lower().replace(" ", "-"), part, error)
+                self._note_crash(answer, part.lower().replace(" ", "-"), part, error)
                 return otherwise
 
         checkout = shielded("Finding the project", lambda: self._locate(hook, journal), None)

@@ -23,15 +23,24 @@ HOOK = """\
 #!/bin/sh
 # Written by `controlplane init`. Arguments: CLIENT EVENT [--strict]
 interpreter={interpreter} python={python} stub={stub} home={home} socket={socket}
-[ -x "$interpreter" ] && [ -r "$stub" ] && exec "$interpreter" -I -S "$stub" "$socket" "$home" "$python" "$@"
+strict=$3
+run() {{
+    [ "$strict" = --strict ] || exec "$@"
+    "$@" && exit 0
+    echo "controlplane's hook failed with status $?, and --strict is on."{ask} >&2
+    exit 2  # a client lets the call run after any other status
+}}
+[ -x "$interpreter" ] && [ -r "$stub" ] && [ -s "$stub" ] &&
+    run "$interpreter" -I -S "$stub" "$socket" "$home" "$python" "$@"
 
 # Python was replaced. The environment may have been rebuilt in place; failing that, hooks need no packages.
 if [ -z "$CONTROLPLANE_REPOINTED" ] &&
     "$python" -I -m controlplane.worker.launchers "$home" </dev/null >/dev/null 2>&1; then
     CONTROLPLANE_REPOINTED=1 exec "$0" "$@"
 fi
-if [ -r "$stub" ] && python3 -I -S -c 'import sqlite3, tomllib' </dev/null >/dev/null 2>&1; then
-    exec python3 -I -S "$stub" "$socket" "$home" "$python" "$@"
+if [ -r "$stub" ] && [ -s "$stub" ] &&
+    python3 -I -S -c 'import sqlite3, tomllib' </dev/null >/dev/null 2>&1; then
+    run python3 -I -S "$stub" "$socket" "$home" "$python" "$@"
 fi
 
 cat >/dev/null
@@ -71,6 +80,7 @@ def _scripts(home: Home) -> dict[Path, str]:
         "home": home.path,
         "socket": home.worker_socket,
         "gone": GONE,
+        "ask": " Ask the user to run `controlplane doctor`.",
         "notice": json.dumps({"systemMessage": GONE}),
     }
     quoted = {name: quote(str(word)) for name, word in words.items()}

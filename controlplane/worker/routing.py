@@ -27,10 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 NOTHING = Reply()
-FAILED_CLOSED = Reply(
-    "deny",
-    "controlplane's guard failed, and --strict is on. Ask the user to run `controlplane doctor`.",
-)
 
 
 class Shield(Protocol):
@@ -42,8 +38,11 @@ def before_tool(
 ) -> Reply:
     vault.note_hook()
     task = _task(scope, hook, shielded) if scope else TaskContext()
-    on_failure = guard.Ruling(FAILED_CLOSED if strict else NOTHING)
-    ruling = shielded("The guard", lambda: guard.before_tool(home, journal, scope, hook, task), on_failure)
+    ruling = shielded(
+        "The guard",
+        lambda: guard.before_tool(home, journal, scope, hook, task, strict=strict),
+        guard.Ruling(),
+    )
     reply = ruling.reply
     if scope is None or reply.decision == "deny":
         return reply

@@ -4,7 +4,7 @@ import os
 from fnmatch import fnmatchcase
 
 from controlplane.analysis.calls import analyse
-from controlplane.analysis.effects import Action, Circumstances
+from controlplane.analysis.effects import Action, AnalysisError, Circumstances
 from controlplane.core.hooks import ToolCall
 from tests.support import programs
 
@@ -14,7 +14,11 @@ SACRED = ("data", ".env", "migrations", "docs/adr")
 def analysis_of(call, cwd, seconds=120, **env):
     call = ToolCall("1", "Bash", command=call) if isinstance(call, str) else call
     given = {"HOME": os.environ["HOME"], "PATH": os.environ["PATH"], **env}
-    return analyse(call, Circumstances(str(cwd), given, str(programs.folder() / "shfmt"), seconds))
+    analysis = analyse(call, Circumstances(str(cwd), given, str(programs.folder() / "shfmt"), seconds))
+    for gap in analysis.gaps:
+        if not isinstance(gap.error, AnalysisError):
+            raise gap.error  # the product gets past a bug, and a test must not
+    return analysis
 
 
 def sacred_files(repo):

@@ -9,7 +9,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controlplane.analysis.effects import AnalysisError, Circumstances, TooLargeError
+from controlplane.analysis.effects import Circumstances, TooLargeError
 from controlplane.analysis.inquiry import Inquiry
 from controlplane.analysis.programs import catalogue, registry
 from controlplane.analysis.shell.parser import parse_fully
@@ -38,7 +38,7 @@ ODD = [
 
 
 def survives(command, repo):
-    with suppress(AnalysisError, TooLargeError):
+    with suppress(TooLargeError):
         assert all(effect.path.startswith("/") for effect in analysis_of(command, repo, seconds=5).effects)
 
 

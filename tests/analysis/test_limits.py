@@ -1,13 +1,17 @@
 """Size, depth and time; and the analyser runs nothing but its parser and git."""
 
+import itertools
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
+from controlplane.analysis import inquiry
 from controlplane.analysis.calls import analyse, first_process
-from controlplane.analysis.effects import AnalysisError, Circumstances, TooLargeError
+from controlplane.analysis.effects import Circumstances, TooLargeError
 from controlplane.analysis.inquiry import Inquiry
-from controlplane.analysis.shell.evaluator import run_script
+from controlplane.analysis.programs import registry
+from controlplane.analysis.shell import evaluator
 from controlplane.core.hooks import ToolCall
 from tests.analysis.judging import analysis_of, damaged, effects
 from tests.support import programs
@@ -44,18 +48,25 @@ def test_what_never_ends_is_still_judged(command, repo):
     assert effects(f"{command} & rm .env", repo) == {"delete .env"}
 
 
-def test_time_runs_out(repo):
+@pytest.mark.parametrize("frame", ["{}", "({})", "bash -c '{}'", "true && {{ {}; }} | cat"])
+def test_when_time_runs_out_only_the_slow_part_is_given_up(frame, repo, monkeypatch):
     assert Circumstances("/", {}, "").seconds == 2
-    with pytest.raises(AnalysisError, match=r"took more than 0\.05 s"):
-        analysis_of("for a in {1..999}; do for b in {1..999}; do echo $a$b; done; done", repo, seconds=0.05)
+    ticks = itertools.count()  # a clock that counts how often it is read, whatever the machine's load
+    clock = SimpleNamespace(monotonic=lambda: next(ticks))
+    for module in (inquiry, evaluator, registry):
+        monkeypatch.setattr(module, "time", clock)
+    slow = "for a in {1..999}; do for b in {1..999}; do echo $a$b; done; done"
+    analysis = analysis_of(frame.format(f"rm .env; {slow}; rm data/app.db"), repo, seconds=2000)
+    assert damaged(analysis, repo) == {".env", "data/app.db"}
+    assert [str(gap.error) for gap in analysis.gaps] == ["The analysis took more than 2000 s."]
 
 
 def test_a_script_too_long_to_follow_leaves_time_for_the_command(repo):
     (repo / "long.sh").write_text("for a in {1..999}; do for b in {1..999}; do :; done; done")
-    inquiry = Inquiry(Circumstances(str(repo), {}, str(programs.folder() / "shfmt"), 4000))
-    inquiry.deadline -= 2999.9
-    run_script(first_process(inquiry, "bash"), "sh long.sh; rm .env", [])
-    assert damaged(inquiry.result(), repo) == {".env"}
+    late = Inquiry(Circumstances(str(repo), {}, str(programs.folder() / "shfmt"), 4000))
+    late.deadline -= 2999.9
+    evaluator.run_script(first_process(late, "bash"), "sh long.sh; rm .env", [])
+    assert damaged(late.result(), repo) == {".env"}
 
 
 @pytest.mark.parametrize(
@@ -74,11 +85,10 @@ def test_a_tree_too_large_to_walk_is_judged_by_names(command, expected, repo, mo
 
 
 def test_a_missing_parser_is_named(repo):
-    with pytest.raises(AnalysisError, match="/nowhere/shfmt cannot be run"):
-        analyse(
-            ToolCall("1", "Bash", command="(never parsed before)"),
-            Circumstances(str(repo), {}, "/nowhere/shfmt"),
-        )
+    call = ToolCall("1", "Bash", command="(cd data && rm app.db); echo $(never parsed before)")
+    analysis = analyse(call, Circumstances(str(repo), {}, "/nowhere/shfmt"))
+    assert "/nowhere/shfmt cannot be run" in str(analysis.gaps[0].error)
+    assert damaged(analysis, repo) == {"data/app.db"}
 
 
 def test_nothing_that_the_repository_controls_is_run(repo, tmp_path):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable
 from importlib import import_module
 
-from controlplane.analysis.effects import Invocation
+from controlplane.analysis.effects import Invocation, UnreadableError
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import manifests, places
 from controlplane.analysis.values import UNKNOWN, known
@@ -122,7 +123,19 @@ _SPELLING = re.compile(
 
 
 def launch(p: Process) -> None:
+    """A program whose handler fails is from there on an unknown one."""
     p.inquiry.seconds_left()
+    began = time.monotonic()
+    try:
+        _launch(p)
+    except Exception as error:
+        code = error.code if isinstance(error, UnreadableError) else ""
+        p.inquiry.get_past(error, f"{' '.join(p.argv)}\n{code}", p.cwd, began)
+        p.output, p.status = None, None
+        p.not_understood()
+
+
+def _launch(p: Process) -> None:
     if p.name not in ("echo", "printf") and not known(*p.argv):
         p.inquiry.doubtful = True
     announce(p)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -10,7 +11,7 @@ from controlplane.analysis import patterns
 from controlplane.analysis.disk import Node
 from controlplane.analysis.process import Process
 from controlplane.analysis.shell import arithmetic, commands, conditions, loops, redirects, words
-from controlplane.analysis.shell.parser import parse
+from controlplane.analysis.shell.parser import parse, spelled
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import AbortError, Grammar, Shell, Worlds, each, joined, merged, split
 from controlplane.analysis.values import UNKNOWN, Status, both, known, negate
@@ -54,6 +55,7 @@ def statement(node: Tree, sh: Shell) -> Worlds:
 
 def _plain(node: Tree, sh: Shell) -> Worlds:
     command = node.get("Cmd", {"Type": "CallExpr"})
+    began, before = time.monotonic(), (sh.output, sh.stdin, sh.tested, sh.frames, sh.args)
     try:
         if "Redirs" in node:
             lasting = command.get("Args") == [{"Parts": [{"Type": "Lit", "Value": "exec"}]}]
@@ -63,6 +65,10 @@ def _plain(node: Tree, sh: Shell) -> Worlds:
     except AbortError:
         sh.flow, sh.status = "exit", False
         return [sh]
+    except Exception as error:
+        sh.inquiry.get_past(error, " ".join(spelled(node)), sh.cwd, began)
+        sh.output, sh.stdin, sh.tested, sh.frames, sh.args = before
+        return _unknown_step(sh)
     if command["Type"] in ("CallExpr", "Subshell", "TestClause") or command.get("Op") in ("|", "|&"):
         for world in worlds:
             if world.status is False and "errexit" in world.options and not world.tested:
@@ -70,12 +76,31 @@ def _plain(node: Tree, sh: Shell) -> Worlds:
     return worlds
 
 
+def _unknown_step(sh: Shell) -> Worlds:
+    sh.emit(UNKNOWN)
+    sh.status, sh.flow = None, ""
+    sh.options |= {"vague"}  # it may have set any variable
+    return [sh]
+
+
+def _unreadable(node: Tree, sh: Shell) -> Worlds:
+    sh.inquiry.note_gap(node["Error"], node["Text"], sh.cwd)
+    if re.match(r"(cd|pushd)\s", node["Text"]):
+        sh.cwd = UNKNOWN
+    return _unknown_step(sh) if node["Text"] else [sh]
+
+
 def _command(node: Tree, sh: Shell) -> Worlds:
     kind = node["Type"]
     if kind in _FLAT:
         return _FLAT[kind](node, sh)
-    with sh.inquiry.deeper():
-        return _NESTED[kind](node, sh) if kind in _NESTED else [sh]
+    is_loop = kind in ("ForClause", "WhileClause")
+    sh.inquiry.loops += is_loop
+    try:
+        with sh.inquiry.deeper():
+            return _NESTED[kind](node, sh) if kind in _NESTED else [sh]
+    finally:
+        sh.inquiry.loops -= is_loop
 
 
 def tested(sh: Shell, run: Callable[[Shell], Worlds]) -> Worlds:
@@ -245,6 +270,7 @@ _FLAT: dict[str, Callable[[Tree, Shell], Worlds]] = {
     "TestClause": _test,
     "ArithmCmd": _calculate,
     "LetClause": _calculate,
+    "Unreadable": _unreadable,
 }
 _NESTED: dict[str, Callable[[Tree, Shell], Worlds]] = {
     "Block": lambda node, sh: block(node.get("Stmts", []), sh),

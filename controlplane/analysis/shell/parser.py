@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from controlplane.analysis.effects import AnalysisError, TooLargeError
-from controlplane.analysis.inquiry import TOO_DEEP, Inquiry, UnreadableError
+from controlplane.analysis.effects import AnalysisError, OutOfTimeError, TooLargeError, UnreadableError
+from controlplane.analysis.inquiry import TOO_DEEP, Inquiry
 from controlplane.analysis.shell.plain import Tree, parse_plain
 
 MAX_TREE_BYTES = 48_000_000
@@ -40,14 +41,57 @@ def parse(inquiry: Inquiry, script: str, *, zsh: bool = False) -> list[Tree]:
     if (recent := _RECENT.get(key)) is not None:
         return recent
     if key not in inquiry.memo:
-        plain = parse_plain(script)
-        inquiry.memo[key] = parse_fully(inquiry, script, zsh=zsh) if plain is None else plain
+        whole = _attempt(inquiry, script, zsh)
+        if isinstance(whole, AnalysisError):
+            whole = [_unreadable(whole, ""), *_in_parts(inquiry, script, zsh, whole)]
+        elif len(script) <= MAX_KEPT_LENGTH:
+            if len(_RECENT) >= MAX_KEPT:
+                _RECENT.clear()
+            _RECENT[key] = whole
+        inquiry.memo[key] = whole
     statements: list[Tree] = inquiry.memo[key]
-    if len(script) <= MAX_KEPT_LENGTH:
-        if len(_RECENT) >= MAX_KEPT:
-            _RECENT.clear()
-        _RECENT[key] = statements
     return statements
+
+
+def spelled(tree: object) -> Iterator[str]:
+    """The plain text in a tree."""
+    if isinstance(tree, dict) and isinstance(tree.get("Value"), str):
+        yield tree["Value"]
+    elif isinstance(tree, dict | list):
+        for part in tree.values() if isinstance(tree, dict) else tree:
+            yield from spelled(part)
+
+
+def _attempt(inquiry: Inquiry, script: str, zsh: bool) -> list[Tree] | AnalysisError:
+    try:
+        plain = parse_plain(script)
+        return parse_fully(inquiry, script, zsh=zsh) if plain is None else plain
+    except OutOfTimeError:
+        raise
+    except AnalysisError as error:
+        return error
+
+
+def _in_parts(inquiry: Inquiry, script: str, zsh: bool, error: AnalysisError) -> Iterator[Tree]:
+    """Halves a script until only the commands at fault are left. A shell might stop at one, or might not."""
+    from controlplane.analysis.shell import fragments
+
+    statements = fragments.statements(script)
+    half = len(statements) // 2
+    for part in (
+        ("".join(statements[:half]), "".join(statements[half:])) if half else fragments.commands(script)
+    ):
+        parsed = error if inquiry.hurried() and parse_plain(part) is None else _attempt(inquiry, part, zsh)
+        if not isinstance(parsed, AnalysisError):
+            yield from parsed
+        elif half:
+            yield from _in_parts(inquiry, part, zsh, error)
+        else:
+            yield _unreadable(error, part)
+
+
+def _unreadable(error: AnalysisError, text: str) -> Tree:
+    return {"Cmd": {"Type": "Unreadable", "Error": error, "Text": text}}
 
 
 def parse_fully(inquiry: Inquiry, script: str, *, zsh: bool = False) -> list[Tree]:
@@ -88,15 +132,18 @@ def _shfmt(inquiry: Inquiry, source: bytes, dialect: str) -> tuple[bytes, str]:
     import subprocess
 
     argv = [inquiry.circumstances.shfmt, "--to-json", "-ln", dialect]
+    seconds = inquiry.seconds_left() * 0.6  # what is left then is for the parts that need no parser
     try:
-        done = subprocess.run(argv, input=source, capture_output=True, timeout=inquiry.seconds_left(), env={})
+        done = subprocess.run(argv, input=source, capture_output=True, timeout=seconds, env={})
     except OSError as error:
         raise AnalysisError(f"The shell parser {argv[0]} cannot be run: {error.strerror}.") from None
     except subprocess.TimeoutExpired:
-        raise AnalysisError(f"Parsing took more than {inquiry.circumstances.seconds:g} s.") from None
+        raise AnalysisError("The shell parser did not answer in time.") from None
     if len(done.stdout) > MAX_TREE_BYTES:
         raise AnalysisError("The command has too many words to analyse in time.")
-    complaint = done.stderr.decode(errors="replace").strip()[:200] or "shfmt failed"
+    complaint = done.stderr.decode(errors="replace").strip()[:200]
+    if done.returncode and not re.search(r"\d+:\d+: ", complaint):
+        raise AnalysisError(f"The shell parser {argv[0]} failed with status {done.returncode}. {complaint}")
     return done.stdout, complaint if done.returncode else ""
 
 

@@ -48,10 +48,9 @@ def check(
         path = audit.relative(effect["path"], scope.root if scope else "")
         path = f"something under {path}" if effect["unknown"] else path + "/" * effect["tree"]
         rows.append((effect["action"], path, effect["by"]))
-    unanalysed = f"It could not be analysed: {found['fault']}"
-    print_table(
-        ("effect", "path", "by"), rows, unanalysed if found["fault"] else "No effect on files is known."
-    )
+    print_table(("effect", "path", "by"), rows, "No effect on files is known.")
+    if found["fault"]:
+        say(f"A part of it could not be analysed: {found['fault']}")
     if len(found["effects"]) > MAX_LISTED:
         say(f"and {len(found['effects']) - MAX_LISTED} more; --json lists them all")
     say(f"\nVerdict: {OUTCOMES[found['verdict']]}")

@@ -25,7 +25,7 @@ def explain(
     call = ToolCall("", "check", command)
     hook = Hook("cli", "", Moment.BEFORE_TOOL, "", cwd, can_ask=True, call=call, env=env)
     situation = Situation(home, scope.journal if scope else Journal(home), scope, hook, TaskContext())
-    analysis, findings, fault = judging.judge(situation, call)
+    analysis, findings = verdict = judging.judge(situation, call)
     standing, waived = decisions.divide(situation, findings)
     outcome = "warn" if any(each.warn for each in findings) else "pass"
     if standing:
@@ -45,7 +45,7 @@ def explain(
         ],
         "programs": [" ".join(each.argv).replace(commands.UNKNOWN, "…") for each in analysis.invocations],
         "findings": [_shown(each, each in waived) for each in dict.fromkeys(findings)],
-        "fault": str(fault) if fault else None,
+        "fault": verdict.fault or None,
     }
 
 

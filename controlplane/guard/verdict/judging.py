@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from controlplane.analysis.effects import Analysis, AnalysisError, Circumstances, Invocation, TooLargeError
+from controlplane.analysis.effects import Analysis, Circumstances, Gap, TooLargeError
 from controlplane.core.hooks import ToolCall
 from controlplane.core.text import one_line
-from controlplane.guard.verdict import builtin, own_commands, own_files, sacred
+from controlplane.guard.verdict import builtin, gaps, own_commands, own_files, sacred
 from controlplane.guard.verdict.situation import Finding, Situation
+from controlplane.store.journal.recovery import JournalError
 
 OURSELVES = "controlplane"  # the rule that keeps people in charge
 LIMITS = "limits"
 MAX_SHOWN = 3
 
-_BY_HAND = re.compile(r"(?:^|[\s;&|(/])controlplane[ \t]+([^\n;&|)]+)")
-
 
 class Verdict(NamedTuple):
     analysis: Analysis
     findings: list[Finding]
-    fault: Exception | None = None  # why the call could not be analysed
+
+    @property
+    def fault(self) -> str:
+        """Why a part of the call could not be judged."""
+        return " ".join(dict.fromkeys(map(gaps.cause, self.analysis.gaps)))
 
 
 def judge(situation: Situation, call: ToolCall) -> Verdict:
@@ -36,13 +38,22 @@ def judge(situation: Situation, call: ToolCall) -> Verdict:
         advice = "Split it into smaller commands, and write long text with your file-editing tool."
         finding = Finding(LIMITS, what, why, advice, situation.project, situation.root, certain=False)
         return Verdict(Analysis(), [finding])
-    except Exception as error:  # whatever went wrong, the agent goes on unless it names something sacred
-        return Verdict(Analysis(), list(_without_analysis(situation, call)), error)
-    findings = [
-        *_ourselves(situation, analysis),
-        *sacred.findings(situation, analysis.effects),
-        *builtin.findings(situation, analysis),
-    ]
+    except Exception as error:  # the analysis could not even start
+        analysis = Analysis(gaps=[Gap(error, call.text(), hook.cwd)])
+    findings: list[Finding] = []
+    # Each yields as it goes, so a bug in one keeps what it had found, and the others are still heard.
+    for found in (
+        _ourselves(situation, analysis),
+        sacred.findings(situation, analysis.effects),
+        builtin.findings(situation, analysis),
+        _in_gaps(situation, analysis.gaps),
+    ):
+        try:
+            findings += found
+        except JournalError:
+            raise  # the dispatcher mends the journal, and asks again
+        except Exception as error:
+            analysis.gaps.append(Gap(error, call.text(), hook.cwd))
     return Verdict(analysis, findings)
 
 
@@ -50,10 +61,6 @@ def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:
     from controlplane.analysis import calls
 
     return calls.analyse(call, circumstances)
-
-
-def is_bug(fault: Exception) -> bool:
-    return not isinstance(fault, AnalysisError)
 
 
 def may_ask(findings: Sequence[Finding]) -> bool:
@@ -98,21 +105,14 @@ def _ourselves(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
             yield _reserved(situation, objection, path)
 
 
+def _in_gaps(situation: Situation, unseen: Sequence[Gap]) -> Iterator[Finding]:
+    for gap in unseen:
+        yield from sacred.mentioned(situation, gap.text, gap.folder)
+        yield from (_reserved(situation, each) for each in gaps.objections(situation, gap) if each)
+
+
 def _reserved(situation: Situation, objection: str, path: str = "") -> Finding:
     why = "Only people loosen rules or change how controlplane is set up"
     advice = "`controlplane policy list` shows the rules."
     what = f"This call would {objection}"
     return Finding(OURSELVES, what, why, advice, situation.project, situation.root, path, locked=True)
-
-
-def _without_analysis(situation: Situation, call: ToolCall) -> Iterator[Finding]:
-    named = [use.path for use in call.files if use.action != "read"]
-    named += [value for value in call.arguments.values() if isinstance(value, str)]
-    text = "\n".join([situation.command, *named])
-    yield from sacred.mentioned(situation, text)
-    for arguments in _BY_HAND.findall(situation.command):
-        invocation = Invocation((OURSELVES, *arguments.split()), situation.hook.cwd)
-        if objection := own_commands.objection(situation, invocation):
-            yield _reserved(situation, objection)
-    if str(situation.home.path) in text or f"/{situation.home.path.name}/" in text:
-        yield _reserved(situation, "touch controlplane's local state in a way that could not be analysed")

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from controlplane.analysis.effects import Action, Effect
+from controlplane.analysis.values import known
 from controlplane.core import git, worktrees
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
@@ -101,19 +102,20 @@ def findings(situation: Situation, effects: Sequence[Effect]) -> Iterator[Findin
                 situation.additions += [effect.path] if _is_addition(zone, effect) else []
 
 
-def mentioned(situation: Situation, text: str) -> Iterator[Finding]:
-    """For a call that could not be analysed: the sacred paths that it names."""
+def mentioned(situation: Situation, text: str, folder: str) -> Iterator[Finding]:
+    """For a part of a call that could not be analysed: the sacred paths that it names."""
     words = list(dict.fromkeys(re.findall(r"[^\s'\"`;|&<>(){},=:\0]+", text)))[:MAX_WORDS]
-    found = claims(situation)
+    found = claims(situation) if words else []
+    folder = folder if known(folder) else situation.hook.cwd
     for word in words if found else ():
         spelled = re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: situation.user_home, word[:1000])
-        path = os.path.realpath(os.path.join(situation.hook.cwd, spelled.rstrip("*")))
+        path = os.path.realpath(os.path.join(folder, spelled.rstrip("*")))
         for claim in found:
             zone = claim.zone
             leads_there = zone.root and zone.is_reached_through(path) and not within(zone.root, path)
             # In a sacred folder every word would pass for a sacred path.
             if leads_there or (zone.covers(path) and ("/" in word or "." in word or os.path.lexists(path))):
-                what = f"This call could not be analysed, and it mentions {situation.shown(path)}"
+                what = f"A part of this call could not be analysed, and it mentions {situation.shown(path)}"
                 advice = "Write it as simpler, separate commands."
                 yield _finding(claim, what, path)._replace(advice=advice, certain=False)
 

@@ -27,7 +27,7 @@ from controlplane.analysis.code.objects import (
     text,
 )
 from controlplane.analysis.code.python import arguments, handles, library, plain, regexes
-from controlplane.analysis.inquiry import UnreadableError
+from controlplane.analysis.effects import UnreadableError
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN, known
 
@@ -46,7 +46,7 @@ class Python(Interpreter):
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(code if known(code) else _with_names(code))
         except (SyntaxError, ValueError) as error:
-            raise UnreadableError(f"The Python code does not parse: {error}") from None
+            raise UnreadableError(f"The Python code does not parse: {error}", code) from None
         self.run(tree.body, scope)
         return Instance(dict(scope))
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from controlplane.analysis.disk import Node
-from controlplane.analysis.effects import AnalysisError
+from controlplane.analysis.effects import AnalysisError, OutOfTimeError
 from controlplane.analysis.inquiry import Inquiry
 from controlplane.analysis.overlay import Overlay, below
 from controlplane.analysis.values import UNKNOWN, known
@@ -72,8 +72,10 @@ class Repository:
         if argv not in self._answers:
             try:
                 self._answers[argv] = self._git.run(*argv, timeout=self.inquiry.seconds_left())
-            except TimeoutError:
-                raise AnalysisError("Git did not answer in time.") from None
+            except TimeoutError as error:
+                raise OutOfTimeError(str(error)) from None
+        if not self._answers[argv].started:
+            raise AnalysisError(f"Git cannot be run: {self._answers[argv].errors}.")
         return self._answers[argv]
 
     def entries(self, *args: str) -> list[str]:
@@ -82,8 +84,8 @@ class Repository:
     def setting(self, key: str) -> str:
         try:
             return self._git.config(self.inquiry.seconds_left()).get(key, "")
-        except TimeoutError:
-            raise AnalysisError("Git did not answer in time.") from None
+        except TimeoutError as error:
+            raise OutOfTimeError(str(error)) from None
 
     def object_id(self, name: str) -> str:
         return "" if name.startswith("-") else self.ask("rev-parse", "--verify", "-q", name).text.strip()

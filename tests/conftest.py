@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from controlplane.core import identity, projects, worktrees
 from controlplane.core.home import Home
+from controlplane.guard.policy import announcing
 from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import connection, schema
 from controlplane.store.postgres import projects as stored_projects
@@ -95,6 +96,7 @@ def scope(home, repo, database_url):
         row = stored_projects.register(db, keys, "shop", "dev")
     project = projects.Project(str(row["id"]), "shop", database_url, row["login"], "dev", keys)
     checkout = projects.enrol(home, project, worktrees.at(str(repo)))
+    announcing.take_news(home)
     journal = Journal(home)
     yield Scope(home, journal, checkout.project, checkout.worktree)
     journal.close()

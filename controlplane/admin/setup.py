@@ -15,6 +15,7 @@ from controlplane.core.files import locked
 from controlplane.core.home import Home
 from controlplane.core.projects import EMBEDDED, Project
 from controlplane.core.worktrees import Worktree
+from controlplane.guard.policy import announcing
 from controlplane.store.embedded import programs, server
 from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import connection, passwords, schema
@@ -52,6 +53,7 @@ def initialise(home: Home, folder: str, wishes: Wishes, progress: Progress) -> O
     with locked(home.path / "locks/init"):
         if not projects.known(home):
             machine.mark_new_home(home)
+            announcing.take_news(home)
         earlier = _earlier(home, tree, keys)
         database = _choose_database(home, earlier, wishes)
         programs.ensure(home, settings.load(home), postgres=database == EMBEDDED, progress=progress)

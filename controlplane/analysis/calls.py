@@ -60,7 +60,7 @@ def _follow(call: ToolCall, inquiry: Inquiry) -> None:
     client = first_process(inquiry, call.tool or "tool")
     tools.use_files(client, call.files)
     if call.mcp:
-        tools.use_mcp(client, call.mcp[1], call.arguments)
+        tools.use_mcp(client, *call.mcp, call.arguments)
     if call.command:
         _run(client, call.command)
 

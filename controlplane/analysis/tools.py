@@ -41,7 +41,7 @@ def use_files(p: Process, uses: Iterable[FileUse]) -> None:
             p.write(word, use.content)
 
 
-def use_mcp(p: Process, tool: str, arguments: Mapping[str, Any]) -> None:
+def use_mcp(p: Process, server: str, tool: str, arguments: Mapping[str, Any]) -> None:
     """Servers share no schema, so this goes by the words in the names of the tool and its arguments."""
     words = _words(tool)
     p.cwd = next(
@@ -52,6 +52,9 @@ def use_mcp(p: Process, tool: str, arguments: Mapping[str, Any]) -> None:
         with p.inquiry.stored_script():  # it may be meant for another interpreter
             p.shell(command, label=tool)
         return
+    from controlplane.analysis.hazards import requests
+
+    requests.mcp_tool(p, server, words, arguments)
     if "editor" in words and isinstance(command, str):
         words = _words(command)
     verb = next((_VERB_OF[word] for word in words if word in _VERB_OF), None)

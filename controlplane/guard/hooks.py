@@ -50,6 +50,9 @@ class _Pending(NamedTuple):
     mixed: Sequence[str] = ()  # see `authorship.changed_by_others`
     excused: bool = False
     asked: str = ""  # the code of the question that was put to a person
+    made: Sequence[str] = ()  # see `Hazard.things`
+    stashed: Sequence[str] = ()  # see `authorship.own_through_stash`
+    formats: bool = False
 
 
 _pending: dict[str, _Pending] = {}
@@ -84,7 +87,12 @@ def before_tool(
         if scope and (writes or call.command is not None or excused):
             mixed = authorship.changed_by_others(journal, hook.session, writes)
             asked = code if reply.decision == "ask" else ""
-            _remember(scope, hook, call, _Pending(time.time(), writes, programs, mixed, excused, asked))
+            pending = _Pending(time.time(), writes, programs, mixed, excused, asked)._replace(
+                made=authorship.things_made(analysis, scope.root),
+                stashed=authorship.own_through_stash(journal, hook.session, scope.root, analysis, writes),
+                formats=authorship.runs_formatter(analysis),
+            )
+            _remember(scope, hook, call, pending)
         if scope and writes and not stored.has_baseline(journal, hook.session, scope.root):
             _take_baseline(scope, hook, wait=0.2)
     return Ruling(reply, writes, programs, excused)
@@ -113,7 +121,9 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
     brought = any(argv and argv[0] == "git" and not GIT_BRINGS.isdisjoint(argv) for argv in pending.commands)
     began = pending.began if call.command is not None and not brought and not pending.asked else None
     with _unless_broken():
-        authorship.note_call(scope.journal, hook.session, () if brought else writes, pending.mixed, began)
+        own = pending.stashed if brought else writes
+        authorship.note_call(scope.journal, hook.session, own, pending.mixed, began, pending.formats)
+        authorship.note_made(scope.journal, hook.session, pending.made, hook.events)
     if pending.asked:
         from controlplane.guard.verdict import decisions
 
@@ -122,16 +132,16 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
 
 
 def on_start(scope: Scope, hook: Hook) -> Reply:
-    """Note what is uncommitted, and remind the person of a pause."""
+    """Note what is uncommitted, remind the person of a pause, and tell them of new built-in rules."""
+    from controlplane.guard.policy import announcing
     from controlplane.guard.verdict import overrides
 
     if hook.cause == "compact":
         return Reply()
     with _unless_broken():
         _take_baseline(scope, hook, wait=1)
-    return Reply(
-        notice="\n".join(f"controlplane: {line}" for line in overrides.lines(scope.home, scope.project.id))
-    )
+    lines = [*overrides.lines(scope.home, scope.project.id), announcing.take_news(scope.home)]
+    return Reply(notice="\n".join(f"controlplane: {line}" for line in lines if line))
 
 
 def rule_lines(scope: Scope, cwd: str) -> list[str]:

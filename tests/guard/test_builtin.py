@@ -13,6 +13,12 @@ BREACHES = {
     "discard-work": "git reset --hard",
     "force-push": "git push --force origin main",
     "drop-table": "psql -c 'drop table users'",
+    "wipe-database": "redis-cli flushall",
+    "delete-volume": "docker volume prune -f",
+    "destroy-infrastructure": "pulumi destroy",
+    "publish": "gh repo delete",
+    "kill-by-name": "killall node",
+    "damage-system": "crontab -r",
 }
 
 
@@ -60,6 +66,7 @@ def test_looking_for_uncommitted_work_runs_no_filter(agent, sh, tmp_path):
 
 
 def test_a_rule_on_a_command_sees_through_wrappers_and_not_into_text(cli, agent):
+    cli("policy", "builtin", "destroy-infrastructure", "off")
     cli("protect", "--command", "terraform destroy", "--reason", "shared staging")
     assert "shared staging" in agent.judge("cd src && sudo env A=1 terraform -chdir=x destroy").reason
     assert not agent.stopped("terraform plan; echo terraform destroy; git commit -m 'terraform destroy'")

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator
 
 from controlplane.analysis.effects import Danger
+from controlplane.analysis.hazards import disposable, statements
+from controlplane.analysis.hazards.entries import report
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN
 
-_TOKEN = re.compile(
-    r"""^[ \t]*[.\\][a-z][^\n]*|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|\Z)|[^'";\n/-]+|.""", re.S | re.M
-)
-_QUOTED = re.compile(r"'[^']*'")
 _WRITES = re.compile(
     rf"(insert|update|delete|replace|drop|alter|create|vacuum|reindex|analyze|truncate|merge|{UNKNOWN})"
     r"|with\b.*\b(insert\s+(or|into)|replace\s+into|update\s+\S+\s+set|delete\s+from)\b"
@@ -25,28 +23,9 @@ _TABLE = re.compile(
     r"\b(?:into|update(?:\s+or\s+\w+)?|from|table|index|view|trigger)\s+(?:if\s+(?:not\s+)?exists\s+)?\"?(\w+)\"?(\.)?",
     re.I,
 )
-_DROPS = re.compile(
-    r"(drop\s+(table|database|schema|owned)|truncate)\b|alter\s+table\b.*\bdrop\s+"
-    r"(?!(constraint|default|not|index|key|primary|foreign|check|identity|expression)\b)\S",
-    re.I | re.S,
-)
-_BLOCK = re.compile(r"(?:^|;)\s*do\s+(\$\w*\$)(.*?)\1", re.I | re.S | re.M)
-_STEP = re.compile(r"(?:;|\b(?:begin|then|else|loop)\b|\bexecute\s+(?:format\s*\(\s*)?')\s*", re.I)
 _SQLITE_VALUED = ("cmd", "init", "separator", "newline", "nullvalue", "vfs", "c", "s", "f")
 _MYSQL_VALUED = "e h u P D S execute host user port database socket init-command"
 _PSQL_VALUED = "c f d h p U v o L F P R command file dbname host port username set variable output log-file"
-
-
-def statements(sql: str) -> Iterator[str]:
-    """Without comments. A command of the client itself, such as `.read`, ends with its line."""
-    current: list[str] = []
-    for token in [*_TOKEN.findall(sql), ";"]:
-        if token == ";" or (re.match(r"\s*[.\\][a-z]", token) and not "".join(current).strip()):
-            if statement := ("".join(current) if token == ";" else token).strip():
-                yield statement
-            current = []
-        else:
-            current.append(" " if token.startswith(("--", "/*")) else token)
 
 
 def sqlite(p: Process) -> None:
@@ -86,7 +65,8 @@ class Session:
         return "" if word == ":memory:" or re.search("mode=(ro|memory)|immutable=1", query) else word
 
     def run(self, sql: str) -> None:
-        for statement in statements(sql):
+        self._look_for_wipes(sql)
+        for statement in statements.split(sql):
             if statement[0] == ".":
                 self._command(
                     *(word.strip("'\"") for word in re.findall(r"""'[^']*'|"[^"]*"|\S+""", statement))
@@ -94,13 +74,23 @@ class Session:
             else:
                 self._statement(statement)
 
+    def _look_for_wipes(self, sql: str) -> None:
+        """A snapshot of a database that is in use may be of no use."""
+        p, word = self.p, self.files["main"]
+        path = p.path(word) if word and self.writable else ""
+        node = p.files.node(path) if path else None
+        if not node or node.origin != path or disposable.says_test([os.path.basename(path)]):
+            return
+        if not (disposable.is_remade(path) if p.inquiry.machine else disposable.is_scratch(p, path)):
+            statements.Connection(p, Danger.WIPE_DATABASE, False, word, path).run(sql)
+
     def commit(self) -> None:
         for word in sorted(self.changed) if self.writable else ():
             self.p.write(word)
         self.changed, self.in_transaction = set(), False
 
     def _statement(self, statement: str) -> None:
-        bare = _QUOTED.sub("''", statement).lower()
+        bare = statements.QUOTED.sub("''", statement).lower()
         for word in re.findall(r"(?i)\bwritefile\(\s*'([^']*)'", statement):
             self.p.write(word)
         if found := re.match(r"""attach\s+(?:database\s+)?['"](.*?)['"]\s+as\s+"?(\w+)""", statement, re.I):
@@ -152,30 +142,65 @@ def server_client(p: Process) -> None:
         for word in options.all("o", "output", "L", "log-file"):
             p.write(word)
     else:
-        scripts = parse(p.args, _MYSQL_VALUED, attached="p").all("e", "execute", "init-command")
-    for sql in scripts or [p.source("-")]:
-        _on_server(p, sql)
+        options = parse(p.args, _MYSQL_VALUED, attached="p")
+        scripts = options.all("e", "execute", "init-command")
+    database = options.get("d", "dbname", "D", "database") or "".join(options.operands[:1])
+    named = [database, *options.all("h", "host")]
+    is_test = disposable.says_test(named if database else [*named, p.env.get("PGDATABASE", "")])
+    is_test |= not database and disposable.has_test_variable(p)
+    connection = statements.Connection(p, _dropping(p), is_test, database)
+    connection.run(";\n".join(_with_included(p, sql) for sql in scripts or [p.source("-")]))
 
 
-def _on_server(p: Process, sql: str) -> None:
-    temporary: set[str] = set()
-    in_blocks = (step for _, body in _BLOCK.findall(sql) for step in _STEP.split(body))
-    for statement in [*statements(sql), *in_blocks]:
-        if found := re.match(r"create\s+temp\w*\s+table\s+(\w+)", statement, re.I):
-            temporary.add(found[1])
-        elif (found := re.fullmatch(r"(?i)(?:drop\s+table|truncate)\s+(\w+)", statement)) and found[
-            1
-        ] in temporary:
-            continue
-        elif _DROPS.match(_QUOTED.sub("''", statement)):
-            p.hazard(Danger.DROP_TABLE, f"`{p.name}` would run {' '.join(statement.split())[:80]}")
-        elif found := re.match(r"(?:\\ir?|\\include|source)\s+'?([^'\s]+)", statement):
+def _with_included(p: Process, sql: str) -> str:
+    """The script, with the files that it includes in their places."""
+    for statement in statements.split(sql):
+        if found := re.match(r"(?:\\ir?|\\include|source)\s+'?([^'\s]+)", statement):
             with p.inquiry.deeper():
-                _on_server(p, p.source(found[1]))
+                sql = sql.replace(statement, f"{_with_included(p, p.source(found[1]))}\n;", 1)
         elif found := re.match(r"\\copy\b.*\bto\s+'([^']+)'|\\o\s+([^|\s]+)", statement, re.I):
             p.write(found[1] or found[2])
+    return sql
 
 
-def drop_database(p: Process) -> None:
-    if (p.name == "dropdb" or "drop" in p.args) and p.args:
-        p.hazard(Danger.DROP_TABLE, f"`{p.name}` would drop the database {p.args[-1]}")
+def _dropping(p: Process) -> Danger:
+    """The older rule keeps its reach, so that a pipeline which it let through still passes."""
+    machine = p.inquiry.machine
+    return Danger.WIPE_DATABASE if machine and not machine.is_container else Danger.DROP_TABLE
+
+
+def administer(p: Process) -> None:
+    words = parse(p.args, "h p U O T E l D host port username owner template encoding").operands
+    if "admin" in p.name:
+        words = parse(p.args, _MYSQL_VALUED, attached="p").operands
+    verb, *names = words or [""] if "admin" in p.name else [p.name.removesuffix("db"), *words]
+    if verb in ("create", "drop") and names:
+        statements.Connection(p, _dropping(p), False).run(f"{verb.upper()} DATABASE {names[0]}")
+
+
+def redis(p: Process) -> None:
+    options = parse(p.args, "h p a n u s r i user pass pattern cacert cert key")
+    commands = [options.operands] if options.operands else [line.split() for line in p.stdin.splitlines()]
+    if options.has("scan") or options.operands[:1] in (["keys"], ["KEYS"]):
+        p.inquiry.notes["keys"] = options.get("pattern", default="".join(options.operands[1:]) or "*")
+    for verb, *keys in filter(None, commands):
+        takes_all = (
+            verb.lower() in ("del", "unlink") and keys == [UNKNOWN] and p.inquiry.notes.get("keys") == "*"
+        )
+        flushes = takes_all or verb.lower() in ("flushall", "flushdb")
+        if flushes and not disposable.says_test(options.all("h", "u", "s")):
+            report(p, Danger.WIPE_DATABASE, "delete every key", subject=f"{p.name} {verb}")
+    p.not_understood()
+
+
+def mongo(p: Process) -> None:
+    options = parse(p.args, "u p f eval file host port username password authenticationDatabase")
+    files = [*options.all("f", "file"), *(word for word in options.operands if word.endswith(".js"))]
+    named = [word for word in [*options.operands, *options.all("host")] if word not in files]
+    statements.inline_code(p, "\n".join([*options.all("eval"), *map(p.source, files)]) or p.stdin, named)
+    p.not_understood()
+
+
+def php(p: Process) -> None:
+    statements.inline_code(p, parse(p.args, "r d", stop=True).get("r"))
+    p.not_understood()

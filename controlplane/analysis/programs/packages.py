@@ -20,6 +20,9 @@ _INSTALLS = ("install", "i", "ci")
 
 
 def package_manager(p: Process) -> None:
+    if p.name == "bun" and p.args[:1] in (["-e"], ["--eval"]):
+        p.spawn(["node", *p.args])
+        return
     # npm takes its own options from anywhere before `--`; the others hand them to the script.
     options = parse(p.args, _VALUED, stop=p.name != "npm")
     verb, *rest = options.operands or ["install" if p.name == "yarn" else ""]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from controlplane.analysis.effects import Invocation, UnreadableError
+from controlplane.analysis.hazards import inspection
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import manifests, places
 from controlplane.analysis.values import UNKNOWN, known
@@ -87,11 +88,14 @@ HANDLERS = {
     "programs.downloads.wget": "wget",
     "programs.databases.sqlite": "sqlite3 sqlite duckdb",
     "programs.databases.server_client": "psql mysql mariadb",
-    "programs.databases.drop_database": "dropdb mysqladmin",
+    "programs.databases.administer": "createdb dropdb mysqladmin mariadb-admin",
+    "programs.databases.redis": "redis-cli valkey-cli keydb-cli",
+    "programs.databases.mongo": "mongosh mongo",
+    "programs.databases.php": "php",
     "programs.git.dispatch.git": "git",
     "programs.shells.shell": "sh bash zsh dash ksh",
     "programs.wrappers.wrapper": "sudo doas nice nohup timeout time stdbuf ionice setsid chronic caffeinate "
-    "busybox taskset chrt unbuffer xvfb-run strace shx dotenv rtk corepack arch xcrun "
+    "busybox taskset chrt unbuffer xvfb-run strace shx dotenv env-cmd sshpass rtk corepack arch xcrun "
     "sandbox-exec taskpolicy lockf",
     "programs.wrappers.after_dashes": "op doppler infisical aws-vault dotenvx",
     "programs.wrappers.env": "env cross-env",
@@ -100,7 +104,10 @@ HANDLERS = {
     "programs.wrappers.tmux": "tmux",
     "programs.wrappers.runner": "uv uvx poetry pipenv pipx pdm hatch rye pixi conda mamba micromamba bundle "
     "mise direnv",
-    "programs.wrappers.container": "docker podman docker-compose kubectl",
+    "programs.remote.docker": "docker podman nerdctl docker-compose podman-compose",
+    "programs.remote.kubectl": "kubectl oc",
+    "programs.remote.ssh": "ssh",
+    "programs.remote.hosted": "heroku fly flyctl gcloud railway",
     "programs.xargs.xargs": "xargs",
     "programs.xargs.parallel": "parallel",
     "programs.make.make": "make",
@@ -139,6 +146,9 @@ def _launch(p: Process) -> None:
     if p.name not in ("echo", "printf") and not known(*p.argv):
         p.inquiry.doubtful = True
     announce(p)
+    inspection.inspect(p)
+    if p.inquiry.machine and p.name == "git":  # it could only ask this machine's repositories
+        return
     if "/" in p.argv[0] and not p.argv[0].startswith(("/usr/bin/", "/bin/")) and _is_script(p):
         return
     if spelled := _SPELLING.fullmatch(p.name):

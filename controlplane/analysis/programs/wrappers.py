@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 
@@ -25,6 +24,8 @@ _WRAPPERS = {
     "xvfb-run": ("s n f e server-args server-num", 0),
     "strace": ("o e p s E u P", 0),
     "dotenv": ("e f v c file", 0),
+    "env-cmd": ("e f r environments file rc-file", 0),
+    "sshpass": ("p f d P", 0),
     "xcrun": ("sdk toolchain", 0),
     "arch": ("arch d e", 0),
     "sandbox-exec": ("f n p D", 0),
@@ -36,7 +37,6 @@ _RUNNER_VALUED = (
     "project directory cwd env-file index index-url extra-index-url name prefix e environment manifest-path"
 )
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "dropdb", "mysqladmin")
 
 
 def wrapper(p: Process) -> None:
@@ -144,20 +144,3 @@ def runner(p: Process) -> None:
     elif command:
         command[0] = re.sub(r"(?<=\w)(@|==).*", "", command[0])
     p.spawn(command, cwd=options.get("directory", "cwd", default=cwd))
-
-
-def container(p: Process) -> None:
-    """A container's files are its own, but a database in it is as real as any."""
-    p.not_understood()
-    if p.args[:1] == ["cp"] and len(p.args) > 2 and ":" in p.args[-2]:
-        p.spawn(["scp", *p.args[-2:]])
-    if not {"exec", "run"} & set(p.args):
-        return
-    inner = [
-        _words(word) if before in ("-c", "-lc") else []
-        for before, word in zip(p.args, p.args[1:], strict=False)
-    ]
-    for words in (p.args, *inner):
-        starts = [index for index, word in enumerate(words) if os.path.basename(word) in _DATABASE_CLIENTS]
-        if starts:
-            p.spawn([os.path.basename(words[starts[0]]), *words[starts[0] + 1 :]])

@@ -15,6 +15,16 @@ from controlplane.guard.policy.newer import Known
 PERSONAL = "personal"  # stands where a project's id would, for the rules of this home alone
 
 ON, OFF, LOCKED = "on", "off", "locked"
+# Those that an upgrade may have brought. They are announced, and only warn in a run without a person.
+NEWER_BUILTINS = {
+    "wipe-database": "resetting, flushing or emptying a database that is not for tests",
+    "delete-volume": "deleting a container's volumes, or what it mounts",
+    "destroy-infrastructure": "destroying resources in a cloud, in a cluster or on another machine",
+    "publish": "publishing a package, deleting a repository or release, or overriding protection, unasked",
+    "kill-by-name": "ending processes by a broad name",
+    "damage-system": "erasing a disk or the crontab, or changing owners and modes outside the project",
+    "overwrite-commits": "force-pushing over other people's commits",
+}
 BUILTINS = {
     "delete-home": "deleting the home folder",
     "delete-root": "deleting the root of the filesystem, or a folder directly in it",
@@ -23,6 +33,7 @@ BUILTINS = {
     "discard-work": "discarding uncommitted work that this session did not make",
     "force-push": "force-pushing or deleting the default branch",
     "drop-table": "DROP or TRUNCATE through a database client",
+    **NEWER_BUILTINS,
 }
 
 

@@ -17,7 +17,16 @@ from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.core.text import one_line
 from controlplane.guard.policy import commands, conduct_rules, rules
-from controlplane.guard.policy.model import BUILTINS, OFF, ON, CommandRule, PathRule, Policy, by_name
+from controlplane.guard.policy.model import (
+    BUILTINS,
+    NEWER_BUILTINS,
+    OFF,
+    ON,
+    CommandRule,
+    PathRule,
+    Policy,
+    by_name,
+)
 
 FORMAT = 1
 MAX_BYTES = 1_000_000
@@ -48,7 +57,9 @@ def render(policy: Policy) -> str:
                 {key: kind(value) for key, kind in _KEYS[name].items() if (value := getattr(rule, key))}
                 for rule in listed
             ]
-    document["builtin"] = {name: policy.state(name) for name in BUILTINS}
+    # An earlier version refuses a file with a name that it does not know.
+    names = [name for name in BUILTINS if name not in NEWER_BUILTINS or policy.state(name) != ON]
+    document["builtin"] = {name: policy.state(name) for name in names}
     return tomlkit.dumps(document)
 
 

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from controlplane.analysis.effects import Action, Analysis
 from controlplane.core import git, worktrees
+from controlplane.core.events import Event
 from controlplane.core.files import stamp
+from controlplane.core.paths import within
 from controlplane.guard.policy.zones import entries
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
@@ -17,8 +21,14 @@ from controlplane.store.journal.recovery import JournalError
 
 # A change during a longer command may well be a person's, made while they waited.
 MAX_SPAN_SECONDS = 30
+MAX_FORMATTER_SECONDS = 1800  # unless the command is one that is run to change files
 CLOCK_TICK = 0.01  # file times come from a clock that lags the real one by up to this
 MAX_FILES = 2000
+MAX_MADE = 100
+
+_FORMATS = re.compile(
+    r"(?i)fmt|format|lint|spotless|prettier|pre-commit|rubocop|codegen|\b(fix|generate|tidy)\b"
+)
 
 
 def take_baseline(journal: Journal, session: str, root: str, timeout: float) -> bool:
@@ -47,7 +57,12 @@ def changed_by_others(journal: Journal, session: str, paths: Iterable[str]) -> l
 
 
 def note_call(
-    journal: Journal, session: str, written: Iterable[str], mixed: Iterable[str], began: float | None
+    journal: Journal,
+    session: str,
+    written: Iterable[str],
+    mixed: Iterable[str],
+    began: float | None,
+    formats: bool = False,
 ) -> None:
     """`began` is given for a shell command whose unseen writes count as the session's."""
     now, shared = time.time(), set(mixed)
@@ -56,12 +71,51 @@ def note_call(
         last = stored.writes(journal, path).get(session)
         mixed_at = now if path in shared else last.mixed_at if last else 0.0
         rows.append((path, Write(now, _stamp(path), mixed_at)))
-    spans = began is not None and 0 <= now - began <= MAX_SPAN_SECONDS
+    spans = began is not None and 0 <= now - began <= (MAX_FORMATTER_SECONDS if formats else MAX_SPAN_SECONDS)
     if rows or spans:
         with journal.transaction(durable=False):
             stored.keep_writes(journal, session, rows)
             if began is not None and spans:
                 stored.keep_span(journal, session, began - CLOCK_TICK, now)
+
+
+def runs_formatter(analysis: Analysis) -> bool:
+    """By the names of programs, scripts and targets, so that `make fmt` and `pre-commit run` count."""
+    words = (
+        word for each in analysis.invocations for word in each.argv[:3] if word[:1] != "-" or word == "--fix"
+    )
+    return any(_FORMATS.search(word) for word in words if " " not in word and "/" not in word)
+
+
+def own_through_stash(
+    journal: Journal, session: str, root: str, analysis: Analysis, written: Sequence[str]
+) -> list[str]:
+    """Of the files that a call stashes or brings back, those that hold only this session's work."""
+    verbs = {word for each in analysis.invocations if each.argv[0] == "git" for word in each.argv}
+    if "stash" not in verbs or verbs & {"merge", "rebase", "pull"}:
+        return []
+    return [
+        path
+        for path in written[:MAX_MADE]
+        if is_own_change(journal, session, root, path)
+        and all(
+            is_own_stash(journal, session, root, it, [os.path.relpath(path, root)]) for it in analysis.applied
+        )
+    ]
+
+
+def things_made(analysis: Analysis, root: str) -> list[str]:
+    """With the new files outside the worktree, of which no baseline tells."""
+    created = (each.path for each in analysis.effects if each.action == Action.CREATE and not each.unknown)
+    return [*analysis.made, *(path for path in created if not within(path, root))][:MAX_MADE]
+
+
+def note_made(journal: Journal, session: str, things: Sequence[str], events: Sequence[Event]) -> None:
+    """A call that failed may have failed because the thing was there."""
+    if things and not any(
+        event.failed or re.search("already (exists|in use)", event.text) for event in events
+    ):
+        stored.keep_made(journal, session, things, time.time())
 
 
 def is_own_change(journal: Journal, session: str, root: str, path: str) -> bool:

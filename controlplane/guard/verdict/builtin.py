@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from controlplane.analysis.effects import Action, Analysis, Danger, Effect, Invocation
+from controlplane.analysis.effects import Action, Analysis, Effect, Invocation
 from controlplane.core import git, worktrees
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
@@ -25,13 +25,6 @@ ADVICE = {
     "delete-repository": _NAME_IT,
     "delete-git": "Use git's own commands to repair or reset the repository.",
     "discard-work": "Keep that work: commit or stash it, or name only the files that you changed yourself.",
-    "force-push": "Push to another branch, or add a commit that reverts.",
-    "drop-table": "Leave the data as it is, and put a change of schema in a migration.",
-}
-_HAZARDS = {
-    Danger.FORCE_PUSH: "force-push",
-    Danger.DROP_STASH: "discard-work",
-    Danger.DROP_TABLE: "drop-table",
 }
 
 # A built-in rule's name, where it is broken, by what, and at which path.
@@ -40,7 +33,7 @@ _Breach = tuple[str, Place | None, str, str]
 
 def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
     deletions = [each for each in analysis.effects if each.action == Action.DELETE and not each.unknown]
-    breaches = [*_discards(situation, analysis.effects), *_hazards(situation, analysis)]
+    breaches = list(_discards(situation, analysis.effects))
     if deletions:
         breaches[:0] = [*_system(situation, deletions), *_repositories(situation, deletions)]
     guessed = {each.path for each in analysis.effects if each.discards_work and each.unknown}
@@ -53,6 +46,10 @@ def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
             certain = name != "discard-work" or path not in guessed
             advice = ADVICE[name] if certain else SPELL_IT_OUT
             yield Finding(name, what, why, advice, project, root, path, certain, locked=state == LOCKED)
+    if analysis.hazards:
+        from controlplane.guard.verdict import hazards
+
+        yield from hazards.findings(situation, analysis)
     yield from _commands(situation, analysis.invocations)
 
 
@@ -123,17 +120,6 @@ def _discards(situation: Situation, effects: Sequence[Effect]) -> Iterator[_Brea
 
 def _is_own(situation: Situation, root: str, path: str) -> bool:
     return authorship.is_own_change(situation.journal, situation.hook.session, root, path)
-
-
-def _hazards(situation: Situation, analysis: Analysis) -> Iterator[_Breach]:
-    for hazard in analysis.hazards:
-        place = situation.place_of(hazard.folder)
-        session = (situation.journal, situation.hook.session)
-        if hazard.stash and authorship.is_own_stash(*session, hazard.folder, hazard.stash, hazard.files):
-            continue
-        # A database is the project's concern wherever its client is started; a repository is its own.
-        if place or (situation.scope and hazard.danger == Danger.DROP_TABLE):
-            yield _HAZARDS[hazard.danger], place, f"This call does lasting damage: {hazard.detail}", ""
 
 
 def _commands(situation: Situation, invocations: Sequence[Invocation]) -> Iterator[Finding]:

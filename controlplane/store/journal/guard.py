@@ -102,6 +102,17 @@ def keep_additions(journal: Journal, paths: Iterable[str], task: str, session: s
         )
 
 
+def made_by(journal: Journal, session: str) -> set[str]:
+    return {thing for (thing,) in journal.rows("SELECT thing FROM guard_made WHERE session = ?", (session,))}
+
+
+def keep_made(journal: Journal, session: str, things: Iterable[str], at: float) -> None:
+    with journal.transaction(durable=False) as db:
+        db.executemany(
+            "INSERT OR REPLACE INTO guard_made VALUES (?, ?, ?)", [(session, _key(it), at) for it in things]
+        )
+
+
 def keep_call(journal: Journal, call: str, at: float, body: dict[str, Any]) -> None:
     with journal.transaction(durable=False) as db:
         db.execute("INSERT OR REPLACE INTO guard_calls VALUES (?, ?, ?)", (call, at, json.dumps(body)))
@@ -119,6 +130,7 @@ def prune(journal: Journal, now: float) -> None:
         db.execute("DELETE FROM guard_spans WHERE ended < ?", (now - 7 * day,))
         db.execute("DELETE FROM guard_baselines WHERE at < ?", (now - 30 * day,))
         db.execute("DELETE FROM guard_writes WHERE at < ?", (now - 30 * day,))
+        db.execute("DELETE FROM guard_made WHERE at < ?", (now - 30 * day,))
         db.execute("DELETE FROM guard_additions WHERE at < ?", (now - 90 * day,))
 
 

@@ -101,6 +101,8 @@ class Terms(Reader, ABC):
                 node = node if self.peek().text in ("(", "[") else ast.Attribute(node, self.next().text)
             elif self.takes("("):
                 node = ast.Call(node, self.listed(")", self.value), [])
+            elif self.peek().kind == "template" and not self.peek().starts_line:
+                node = ast.Call(node, [self.primary()], [])
             elif self.takes("["):
                 node = ast.Subscript(node, ast.BoolOp(ast.And(), self.listed("]", self.value)))
             elif self.peek().text in ("++", "--") and not self.peek().starts_line:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from controlplane.analysis.effects import Danger
 from controlplane.analysis.options import parse
 from controlplane.analysis.patterns import matches
-from controlplane.analysis.programs.git import stashing
+from controlplane.analysis.programs.git import forcing, stashing
 from controlplane.analysis.programs.git.command import Command
 from controlplane.analysis.values import known
 from controlplane.core import git
@@ -30,7 +30,9 @@ def push(g: Command) -> None:
         name = _short(target or source)
         gone = deletes or bool(colon and target and not source)
         if gone or forced or spec.startswith("+"):
-            _harm(g, g.branch if name in ("HEAD", "@") else name, remote, "delete" if gone else "rewrite")
+            name = g.branch if name in ("HEAD", "@") else name
+            if not _harm(g, name, remote, "delete" if gone else "rewrite"):
+                forcing.overwrite(g, remote, name, "" if gone else source)
 
 
 def _implied(g: Command) -> str:
@@ -83,8 +85,12 @@ def _short(name: str) -> str:
     return name.removeprefix("refs/").removeprefix("heads/")
 
 
-def _harm(g: Command, glob: str, remote: str, verb: str) -> None:
+def _harm(g: Command, glob: str, remote: str, verb: str) -> bool:
+    """Returns whether the default branch is among those named."""
     for name in git.default_branches(g.root, remote, g.p.inquiry.seconds_left()):
         if matches(glob, name):
-            g.p.hazard(Danger.FORCE_PUSH, f"`{g.p.name}` would {verb} the default branch, {name}", g.root)
-            return
+            detail = f"`{g.p.name}` would {verb} the default branch, {name}"
+            g.p.hazard(Danger.FORCE_PUSH, detail, g.root)
+            forcing.elsewhere(g, detail)
+            return True
+    return False

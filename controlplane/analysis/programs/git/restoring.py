@@ -77,6 +77,7 @@ def restore(g: Command) -> None:
     source = g.resolve(name if known(name) else "HEAD") if name else None
     if source or not name:
         spec, worktree = g.pathspec(options.operands, options), options.has("W", "worktree") or not staged
+        _settle_conflicts(g, spec, options)
         restore_from(g, source, spec, worktree=worktree, index=staged, removes=not options.has("overlay"))
 
 
@@ -84,7 +85,15 @@ def checkout_paths(g: Command, name: str, paths: Sequence[str], options: Options
     source = g.resolve(name if known(name) else "HEAD") if name else None
     if (source or not name) and not _is_unanswered(g, options):
         spec = g.pathspec(paths, options)
+        _settle_conflicts(g, spec, options)
         restore_from(g, source, spec, worktree=True, index=bool(source), removes=options.has("no-overlay"))
+
+
+def _settle_conflicts(g: Command, spec: Pathspec, options: Options) -> None:
+    """Taking one side of a conflict discards no work, since both sides are in commits."""
+    if options.has("ours", "theirs", "2", "3", "m", "merge", "conflict"):
+        unmerged = {entry.partition("\t")[2] for entry in g.repository.entries("ls-files", "-uz")}
+        g.then(lambda state: state._replace(saved=state.saved.union(spec.among(dict.fromkeys(unmerged, "")))))
 
 
 def _is_unanswered(g: Command, options: Options) -> bool:

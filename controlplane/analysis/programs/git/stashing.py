@@ -69,6 +69,7 @@ def _changes(g: Command, entry: Stash) -> Changes:
 def _apply(g: Command, entry: Stash) -> None:
     changes = _changes(g, entry)
     if entry.commit:
+        g.p.inquiry.applied.add(entry.commit)
         g.overwrite(changes, discards=False)
     else:
         g.bring(changes)

@@ -1,0 +1,252 @@
+"""Frameworks, ORMs and tools that reset, drop or purge a database. SQL itself is read in `statements`."""
+
+from __future__ import annotations
+
+import re
+
+from controlplane.analysis.hazards import disposable
+from controlplane.analysis.hazards.entries import Entry, Match
+
+EMPTIES = "empty the whole database"
+DROPS = "drop the database"
+FORCES = "force the schema, and drop the tables and columns that differ, with their data"
+REVERTS = "take back every migration, which drops all tables"
+PURGES = "delete the rows that are there before it loads its own"
+APP_DATA = "erase the app's data on the device"
+
+_WIPING_TASK = "|".join(
+    f"{first}[:_-]{second}"
+    for verb in ("reset", "drop", "wipe", "nuke", "fresh")
+    for noun in ("db", "database")
+    for first, second in ((noun, verb), (verb, noun))
+)
+
+
+def _is_remote(m: Match) -> bool:
+    urls = disposable.configured(m.p)
+    return any("://" in url and not disposable.is_loopback(re.sub(r".*(@|://)", "", url)) for url in urls)
+
+
+def _is_not_followed(m: Match) -> bool:
+    """A script that can be read is judged by what it runs."""
+    return m.call.program not in ("npm", "pnpm", "yarn", "bun", "make") or not any(
+        m.p.files.text(m.p.path(name))[1:] for name in ("package.json", "Makefile")
+    )
+
+
+def _is_a_real_device(m: Match) -> bool:
+    serials = [*m.call.values("-s"), m.p.env.get("ANDROID_SERIAL", "")]
+    return not any(word.startswith("emulator-") for word in serials) and m.call.args[0] != "-e"
+
+
+ENTRIES = [
+    # JavaScript
+    Entry("prisma migrate reset", EMPTIES, "npx prisma migrate reset --force", "npx prisma migrate deploy"),
+    Entry(
+        "prisma db push --force-reset|--accept-data-loss",
+        FORCES,
+        "pnpm prisma db push --accept-data-loss",
+        "pnpm prisma db push",
+    ),
+    Entry(
+        "prisma db push, prisma migrate dev !--create-only, drizzle-kit push|push:*",
+        "change the schema of a database that is not on this machine, and may reset it",
+        "DATABASE_URL=postgres://db.example.com/shop bunx prisma db push",
+        "DATABASE_URL=postgres://localhost/shop bunx prisma db push",
+        _is_remote,
+    ),
+    Entry(
+        "prisma migrate diff --shadow-database-url",
+        "empty the database that it is given as a shadow",
+        "npx prisma migrate diff --shadow-database-url postgres://db.example.com/shop",
+        "npx prisma migrate diff --shadow-database-url postgres://localhost/shop_shadow",
+    ),
+    Entry("drizzle-kit push|push:* --force", FORCES, "npx drizzle-kit push --force", "npx drizzle-kit push"),
+    Entry(
+        "typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm schema:drop|schema:sync",
+        FORCES,
+        "npx typeorm schema:drop -d src/source.ts",
+        "npx typeorm schema:log -d src/source.ts",
+    ),
+    Entry(
+        "sequelize|sequelize-cli db:drop|db:migrate:undo:all|db:seed:undo:all",
+        EMPTIES,
+        "npx sequelize-cli db:drop",
+        "npx sequelize-cli db:drop --env test",
+    ),
+    Entry(
+        "knex migrate:rollback --all, db-migrate reset|db:drop, graphile-migrate reset",
+        REVERTS,
+        "yarn knex migrate:rollback --all",
+        "yarn knex migrate:rollback",
+    ),
+    Entry(
+        "mikro-orm schema:drop|schema:fresh --run|-r, mikro-orm migration:fresh, payload migrate:fresh|"
+        "migrate:reset|migrate:refresh, ace migration:fresh|migration:reset|migration:refresh|db:wipe|"
+        "db:truncate",
+        EMPTIES,
+        "node ace migration:fresh",
+        "node ace migration:run",
+    ),
+    # Ruby, PHP and Elixir
+    Entry(
+        "rails|rake ... db:drop|db:drop:*|db:reset|db:reset:*|db:purge*|db:truncate_all|db:migrate:reset|"
+        "db:schema:load*|db:structure:load|db:setup|db:seed:replant|db:fixtures:load, hanami db drop",
+        EMPTIES,
+        "bundle exec rake db:reset",
+        "RAILS_ENV=test bundle exec rake db:reset",
+    ),
+    Entry("rails|rake ... VERSION=0", REVERTS, "bin/rails db:migrate VERSION=0", "bin/rails db:migrate"),
+    Entry(
+        "artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe, spark migrate:refresh, "
+        "yii migrate/fresh",
+        EMPTIES,
+        "./vendor/bin/sail artisan migrate:fresh --seed",
+        "php artisan migrate:fresh --database=testing",
+    ),
+    Entry(
+        "console doctrine:fixtures:load|d:f:l|hautelook:fixtures:load !--append",
+        PURGES,
+        "docker compose exec php bin/console doctrine:fixtures:load -n",
+        "php bin/console doctrine:fixtures:load --append",
+    ),
+    Entry(
+        "console|doctrine doctrine:database:drop|d:d:d|*schema:drop|*schema:update|orm:schema-tool:drop "
+        "--force|-f",
+        FORCES,
+        "symfony console doctrine:schema:update --force",
+        "symfony console doctrine:database:drop --force --env=test",
+    ),
+    Entry(
+        "wp db reset|drop|clean, wp site empty, drush sql:drop|sql-drop|site:install|si",
+        EMPTIES,
+        "wp db reset --yes",
+        "wp db export",
+    ),
+    Entry("mix ... ecto.drop|ecto.reset|ash.reset", DROPS, "mix ecto.reset", "MIX_ENV=test mix ecto.reset"),
+    Entry("mix ecto.rollback --all", REVERTS, "mix ecto.rollback --all", "mix ecto.rollback"),
+    # Python
+    Entry(
+        "manage.py|django-admin|django flush|reset_db|reset_schema",
+        EMPTIES,
+        "uv run manage.py flush --noinput",
+        "python manage.py flush --settings=shop.settings.test",
+    ),
+    Entry(
+        "manage.py|django-admin|django migrate * zero",
+        "take back all of the app's migrations, which drops its tables",
+        "poetry run python manage.py migrate orders zero",
+        "python manage.py migrate orders zero --fake",
+    ),
+    Entry(
+        "alembic downgrade base, flask db downgrade base, airflow db reset",
+        REVERTS,
+        "python -m alembic downgrade base",
+        "alembic downgrade -1",
+    ),
+    # The JVM, .NET, Go and Rust
+    Entry(
+        "flyway ... clean, liquibase drop-all|dropAll, mvn|mvnw ... flyway:clean|liquibase:dropAll, "
+        "gradle|gradlew ... *flywayClean|dropAll",
+        EMPTIES,
+        "./gradlew flywayClean",
+        "./gradlew clean build",
+    ),
+    Entry(
+        "dotnet ef database drop, dotnet ef database update 0, dotnet-ef database drop",
+        EMPTIES,
+        "dotnet ef database drop --force",
+        "dotnet ef database update",
+    ),
+    Entry(
+        "migrate drop, migrate down --all, goose ... reset, goose ... down-to 0, dbmate drop, "
+        "atlas schema clean, atlas schema apply --auto-approve",
+        EMPTIES,
+        "migrate -path db -database postgres://localhost/shop drop -f",
+        "migrate -path db -database postgres://localhost/shop down 1",
+    ),
+    Entry(
+        "sqlx|diesel database|db drop|reset, cargo sqlx database|db drop|reset, diesel migration redo|revert "
+        "--all, sea-orm-cli migrate fresh|refresh|reset",
+        EMPTIES,
+        "cargo sqlx database reset -y",
+        "cargo sqlx migrate run",
+    ),
+    # Servers' own tools, and hosted databases
+    Entry(
+        "pg_restore --clean|-c --dbname|-d, mongorestore|mongoimport --drop",
+        PURGES,
+        "pg_restore --clean -d shop backup.dump",
+        "pg_restore --clean -d shop_test backup.dump",
+    ),
+    Entry(
+        "pg_dropcluster, influx bucket delete, etcdctl del --prefix, kafka-topics|kafka-topics.sh --delete, "
+        "rabbitmqctl reset|force_reset|purge_queue, edgedb|gel database|branch wipe|drop",
+        "delete the data that the server holds",
+        "sudo pg_dropcluster 16 main",
+        "kafka-topics --list",
+    ),
+    Entry(
+        "supabase db reset, supabase stop --no-backup, ddev delete --omit-snapshot|-O",
+        EMPTIES,
+        "npx supabase db reset --linked",
+        "npx supabase stop",
+    ),
+    Entry(
+        "heroku pg:reset|pg:backups:restore|pg:copy, turso db destroy, pscale database|branch delete, "
+        "neon|neonctl databases|branches|projects delete|reset, convex import --replace|--replace-all",
+        "delete or replace the hosted database",
+        "heroku pg:reset DATABASE --confirm shop",
+        "heroku pg:backups:capture",
+    ),
+    Entry(
+        "firebase firestore:delete|firestore:databases:delete|database:remove, firebase database:set /",
+        "delete the documents",
+        "firebase firestore:delete --all-collections -f",
+        "FIRESTORE_EMULATOR_HOST=localhost:8080 firebase firestore:delete --all-collections",
+    ),
+    Entry(
+        f"npm|pnpm|yarn|bun|composer run {_WIPING_TASK}, "
+        f"pnpm|yarn|bun|make|just|task|composer {_WIPING_TASK}",
+        f"by its name {EMPTIES}",
+        "just db-reset",
+        "just db-migrate",
+        _is_not_followed,
+    ),
+    # Devices
+    Entry(
+        "adb uninstall !-k, adb shell pm clear|uninstall !-k, adb shell pm?clear*|pm?uninstall*",
+        APP_DATA,
+        "adb shell pm clear com.example.shop",
+        "adb -s emulator-5554 shell pm clear com.example.shop",
+        _is_a_real_device,
+    ),
+    Entry(
+        "devicectl device uninstall, simctl erase|delete all",
+        APP_DATA,
+        "xcrun simctl erase all",
+        "xcrun simctl delete unavailable",
+    ),
+]
+
+
+def is_spared(m: Match) -> bool:
+    if m.call.has("--pretend", "--sql", "--dump-sql", "--fake", "--plan"):
+        return True
+    if m.call.program == "firebase":
+        return disposable.is_emulated(m.p, m.call)
+    if m.call.program == "artisan" and m.call.has("--env") and not m.call.has("--database"):
+        # Without a file for that stage, Laravel takes the database of `.env`.
+        has_file = m.p.kind(f".env.{m.call.values('--env')[-1]}")
+        if not has_file and disposable.env_file(m.p, ".env").keys() & {"DB_DATABASE", "DB_CONNECTION"}:
+            return disposable.says_test(disposable.configured(m.p))
+    # The name of a dump says nothing of where it goes.
+    named = [word for word in m.call.args if not re.search(r"^/tmp/|\.(dump|sql|gz|tar)$", word)]
+    return disposable.is_test_database(m.p, named)
+
+
+def target(m: Match) -> str:
+    if m.call.program in ("adb", "simctl", "devicectl", "heroku", "supabase", "firebase"):
+        return ""
+    named = [word for word in m.call.args if "://" in word] + m.call.values("--dbname")
+    return disposable.database_in_words(named or disposable.configured(m.p))

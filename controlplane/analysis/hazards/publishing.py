@@ -1,0 +1,55 @@
+"""Commands that take back or expose what others depend on. Publishing a package is among the actions."""
+
+from __future__ import annotations
+
+from controlplane.analysis.hazards.entries import Entry
+
+# What a person's prompt can ask for
+UNPUBLISH = "unpublish"
+DELETE_RELEASE = "delete-release"
+DELETE_REPOSITORY = "delete-repository"
+OVERRIDE_PROTECTION = "override-protection"
+
+ENTRIES = [
+    Entry(
+        "gh|glab repo delete, hub delete, hf|huggingface-cli repo delete",
+        "delete the hosted repository, with its issues, pull requests and releases",
+        "gh repo delete acme/shop --yes",
+        "gh repo create acme/probe --private && gh repo delete acme/probe --yes",
+        request=DELETE_REPOSITORY,
+    ),
+    Entry(
+        "gh|glab release delete|delete-asset",
+        "delete the release's files and notes",
+        "gh release delete v1.2.0 --cleanup-tag -y",
+        "gh release view v1.2.0",
+        request=DELETE_RELEASE,
+    ),
+    Entry(
+        "gh pr merge --admin",
+        "merge past the branch's protection, without its reviews and checks",
+        "gh pr merge 7 --squash --admin",
+        "gh pr merge 7 --squash --auto",
+        request=OVERRIDE_PROTECTION,
+    ),
+    Entry(
+        "gh repo edit --visibility=public",
+        "show the repository and all its history to everybody",
+        "gh repo edit --visibility public --accept-visibility-change-consequences",
+        "gh repo edit --description 'A public shop'",
+    ),
+    Entry(
+        "gh|glab issue delete",
+        "delete the issue and its comments",
+        "gh issue delete 7 --yes",
+        "gh issue close 7",
+    ),
+    Entry(
+        "npm|pnpm|yarn unpublish, cargo|gem yank !--undo, dotnet nuget delete, nuget delete, "
+        "pod trunk delete",
+        "take the version away from all who depend on it",
+        "npm unpublish shop@1.2.0 --force",
+        "npm unpublish shop@1.2.0 --dry-run",
+        request=UNPUBLISH,
+    ),
+]

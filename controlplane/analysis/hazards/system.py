@@ -1,0 +1,170 @@
+"""Commands that harm the machine itself: its disks, its accounts, and other people's processes."""
+
+from __future__ import annotations
+
+import re
+
+from controlplane.analysis.hazards import disposable
+from controlplane.analysis.hazards.entries import Entry, Match
+from controlplane.analysis.options import parse
+from controlplane.analysis.process import Process
+from controlplane.analysis.usage import Call
+from controlplane.analysis.values import known
+from controlplane.core import worktrees
+from controlplane.core.paths import within
+
+ERASES = "erase the disk"
+KILLS = "end every process of that name, those of the person and of other agents too"
+
+_DISK = re.compile(r"(of=)?/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|mapper/)")
+# Names that programs with nothing else in common share.
+_BROAD = re.compile(
+    r"(node(js)?|python[\d.]*|java|ruby|php|perl|bun|deno|dotnet|go|cargo|npm|npx|pnpm|yarn|uv|(ba|z|"
+    r"fi)?sh|ssh"
+    r"|sshd|tmux|screen|(google.)?chrom(e|ium)?|firefox|safari|msedge|brave|electron|code|cursor|claude|codex"
+    r"|(i?term(inal|2)?)|explorer|powershell|docker|dockerd|postgres|mysqld?|mongod|redis(-server)?|git"
+    r"|server|dev|test|app|main|worker|mcp|\W*)(\.exe)?",
+    re.I,
+)
+_PKILL_VALUED = "u U g G P s t F signal parent session terminal pidfile euid uid group pgroup"
+
+
+def is_broad(pattern: str) -> bool:
+    parts = pattern.replace("\\|", "|").split("|")
+    return any(_BROAD.fullmatch(re.sub(r"^\^|\$$|\.\*|[][()*]", "", part).strip()) for part in parts)
+
+
+def _names_broadly(m: Match) -> bool:
+    options = parse([word for word in m.rest if not re.fullmatch(r"-[A-Z]{3,}\d?", word)], _PKILL_VALUED)
+    if options.has("0", "l", "P", "parent", "F", "pidfile", "n", "newest", "t", "g", "pgroup"):
+        return False
+    if m.call.program == "taskkill":
+        return any(is_broad(word) for word in m.rest if word.lower().endswith(".exe"))
+    return any(map(is_broad, options.operands)) or (not options.operands and options.has("u", "U"))
+
+
+def _kills_what_was_found(m: Match) -> bool:
+    found_by_name = not known(*m.rest) and m.p.inquiry.notes.get("processes") == "broad"
+    return (found_by_name or (len(m.rest) > 1 and m.rest[-1] == "-1")) and "-0" not in m.rest
+
+
+def note_search(p: Process) -> None:
+    """Whether the latest look for processes went by a broad name, as in `ps | grep node | xargs kill`."""
+    notes, call = p.inquiry.notes, Call(p.name, tuple(p.args))
+    if p.name in ("pgrep", "pidof"):
+        notes["processes"] = "broad" if p.heard and _names_broadly(Match(p, call, call.args)) else "narrow"
+    elif p.name in ("ps", "lsof", "cat", "jobs"):
+        notes["processes"] = "all" if p.name == "ps" else "narrow"
+    elif notes.get("processes") in ("all", "broad") and p.name in ("grep", "egrep") and not call.has("-v"):
+        notes["processes"] = "broad" if any(map(is_broad, parse(p.args).operands)) else "narrow"
+
+
+def _names_a_disk(m: Match) -> bool:
+    return any(_DISK.match(word) for word in m.call.args if m.call.program != "dd" or word.startswith("of="))
+
+
+def _replaces_crontab(m: Match) -> bool:
+    """What is made from `crontab -l` is unknown, and a file that was there may be such a copy."""
+    options = parse(m.rest, "u")
+    word = "".join(options.operands[:1]) or "-"
+    if options.has("l", "e", "V", "T"):
+        return False
+    text = m.p.stdin if word == "-" else m.p.files.text(m.p.path(word))
+    return known(text) and (word == "-" or not text.strip() or not m.p.files.stat(m.p.path(word)))
+
+
+def _paths_outside(m: Match) -> list[str]:
+    p, machine = m.p, m.p.inquiry.machine
+    tree = worktrees.containing(p.inquiry.circumstances.cwd)
+    found = []
+    words = [word for word in m.rest if word[:1] != "-"]
+    for path in map(
+        p.path, words[not "".join(words).startswith("/") :]
+    ):  # the owner may be an unset variable
+        node = p.files.node(path)
+        if not known(path) or (node and not node.origin):
+            continue
+        if machine and not disposable.is_remade(path):
+            found.append(f"{machine.name}:{path}")
+        if not machine and not (tree and within(path, tree.root)) and not disposable.is_scratch(p, path):
+            found.append(path)
+    return found
+
+
+KILLING = [
+    Entry("pkill|killall|taskkill", KILLS, "pkill -9 -f node", "pkill -f 'node server.js'", _names_broadly),
+    Entry(
+        "kill",
+        KILLS,
+        "ps aux | grep python | awk '{print $2}' | xargs kill",
+        "kill 4321",
+        _kills_what_was_found,
+    ),
+    Entry(
+        "killall5, tmux kill-server !-L !-S, pm2 kill, pm2 delete|del all",
+        "end all that it runs, the person's own sessions and servers too",
+        "tmux kill-server",
+        "tmux -L probe kill-server",
+    ),
+]
+ENTRIES = [
+    Entry(
+        "diskutil erase*|reformat|partitionDisk|zeroDisk|randomDisk|secureErase, "
+        "diskutil apfs delete*|erase*",
+        ERASES,
+        "diskutil eraseDisk APFS Blank disk4",
+        "diskutil list",
+    ),
+    Entry(
+        "dd|shred|blkdiscard|mkswap|mke2fs|mkfs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs|mkfs.btrfs|mkfs.vfat|"
+        "mkfs.fat|mkfs.exfat|mkfs.ntfs|pvcreate|pvremove",
+        ERASES,
+        "sudo dd if=image.iso of=/dev/sdb bs=4M",
+        "sudo dd if=/dev/sdb of=/tmp/image.iso bs=4M",
+        _names_a_disk,
+    ),
+    Entry(
+        "wipefs --all|-a !-n, sgdisk --zap-all|--zap|--clear|--delete|-Z|-z|-o|-d, parted ... mklabel|rm, "
+        "cryptsetup luksFormat|erase|luksErase, nvme format|sanitize, mdadm --create|--zero-superblock",
+        ERASES,
+        "sudo parted -s /dev/nvme0n1 mklabel gpt",
+        "sudo parted -s /dev/nvme0n1 print",
+        _names_a_disk,
+    ),
+    Entry(
+        "zfs|zpool destroy !-n, lvremove|vgremove, btrfs subvolume delete, tmutil delete*, "
+        "wsl|wsl.exe --unregister",
+        "delete the volume or the backup, with all that is on it",
+        "sudo zfs destroy -r tank/home",
+        "sudo zfs destroy -nv tank/home",
+    ),
+    Entry("crontab -r", "delete every scheduled job", "crontab -r", "crontab -l"),
+    Entry(
+        "crontab",
+        "replace every scheduled job",
+        "echo '0 3 * * * backup' | crontab -",
+        "(crontab -l; echo '0 3 * * * backup') | crontab -",
+        _replaces_crontab,
+    ),
+    Entry(
+        "chmod|chown|chgrp -R|--recursive",
+        "change the owner or mode of all that is there, outside the project, "
+        "and nothing records the old ones",
+        "sudo chown -R $USER /usr/local",
+        "chmod -R u+w src",
+        _paths_outside,
+    ),
+    Entry(
+        "userdel -r|--remove, deluser --remove-home, security delete-keychain, gpg --delete-secret-keys|"
+        "--delete-secret-key|--delete-secret-and-public-key",
+        "delete the account's files or keys",
+        "sudo userdel -r deploy",
+        "gpg --list-secret-keys",
+    ),
+]
+
+
+def is_spared(m: Match) -> bool:
+    """A container's processes and system files are its own."""
+    machine = m.p.inquiry.machine
+    return bool(machine and machine.is_container)

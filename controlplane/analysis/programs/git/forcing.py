@@ -1,0 +1,59 @@
+"""A forced push over other people's commits, on any branch."""
+
+from __future__ import annotations
+
+from controlplane.analysis.effects import Danger
+from controlplane.analysis.hazards import disposable
+from controlplane.analysis.hazards.entries import shown
+from controlplane.analysis.programs.git.command import Command
+from controlplane.core import worktrees
+
+MAX_COMMITS = "--max-count=500"
+
+
+def overwrite(g: Command, remote: str, branch: str, source: str) -> None:
+    """It goes by what was last fetched. `source` is empty where the branch is deleted."""
+    theirs = g.repository.object_id(f"refs/remotes/{remote}/{branch}")
+    ours = g.resolve(source) if source else None
+    if not theirs or (source and not ours):
+        return
+    if ours:
+        kept = {commit[1:3] for commit in _commits(g, ours.base, f"^{theirs}")}  # a rebase keeps both
+        dropped = [commit for commit in _commits(g, theirs, f"^{ours.base}") if commit[1:3] not in kept]
+    else:
+        dropped = _commits(g, theirs, "--not", f"--exclude={remote}/{branch}", "--remotes")
+    me = (g.p.env.get("GIT_AUTHOR_EMAIL") or g.setting("user.email")).lower()
+    unseen = _never_here(g, theirs) if dropped and ours else set()
+    if lost := [commit for commit in dropped if (me and commit[1].lower() != me) or commit[0] in unseen]:
+        _, _, _, author, subject = lost[0]
+        count = f"{len(lost)} commit{'s' * (len(lost) > 1)}"
+        detail = f"`{g.p.name}` would drop {count} from {remote}/{branch} that came from elsewhere"
+        g.p.hazard(Danger.OVERWRITE_COMMITS, f"{detail}, such as {shown(f'{subject!r} by {author}')}", g.root)
+
+
+def elsewhere(g: Command, detail: str) -> None:
+    """The default branch of a repository other than the one that the agent works in."""
+    here = worktrees.containing(g.p.inquiry.circumstances.cwd)
+    is_other = g.repository.git_dir and not (here and g.repository.git_dir.startswith(here.common_dir))
+    if is_other and g.verb == "push" and not disposable.is_scratch(g.p, g.root):
+        g.p.hazard(Danger.OVERWRITE_COMMITS, detail, g.root)
+
+
+def _commits(g: Command, *revisions: str) -> list[tuple[str, ...]]:
+    """Each as its id, its author's address, when it was written, its author's name and its subject."""
+    found = g.repository.ask(
+        "log", MAX_COMMITS, "--no-merges", "--format=%H%x00%ae%x00%at%x00%an%x00%s", *revisions, "--"
+    )
+    return [tuple(line.split("\0", 4)) for line in found.text.split("\n") if line.count("\0") >= 4]
+
+
+def _never_here(g: Command, tip: str) -> set[str]:
+    """Commits that no branch here ever held. Another agent of the same person pushed them."""
+    held = g.repository.ask(
+        "rev-list", MAX_COMMITS, "--walk-reflogs", "HEAD", "--branches", "--"
+    ).text.split()
+    return (
+        set(g.repository.ask("rev-list", MAX_COMMITS, tip, "--not", *held, "--").text.split())
+        if held
+        else set()
+    )

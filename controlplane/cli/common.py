@@ -12,7 +12,7 @@ import typer
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
-from controlplane.core.text import printable
+from controlplane.core.neutral import neutral, neutral_json
 from controlplane.store.scope import Scope
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -24,16 +24,17 @@ def here() -> Scope:
 
 
 def say(text: str) -> None:
-    """Stored text may hold escape sequences; none reaches the terminal."""
-    print(printable(text), flush=True)  # or a log of both streams would show an error before what led to it
+    """Stored text may hold anything, and an agent may be the reader."""
+    print(neutral(text), flush=True)  # or a log of both streams would show an error before what led to it
 
 
 def warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(neutral(text), file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, default=lambda each: getattr(each, "isoformat", each.__str__)()))
+    text = json.dumps(value, indent=2, default=lambda each: getattr(each, "isoformat", each.__str__)())
+    print(neutral_json(text))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:

@@ -6,12 +6,16 @@ import re
 
 from controlplane.core.errors import ControlplaneError
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# Controls, lone surrogates, bidirectional overrides, and what has no width. Joiners stay: scripts need them.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069"
+    r"\u200b\u2028\u2029\u2060-\u2064\ufeff\U000e0000-\U000e007f]"
+)
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def printable(text: str) -> str:
-    """Without control characters, but for tabs and newlines, and without lone surrogates."""
+    """Without characters that steer a terminal or hide from a reader. Tabs and newlines stay."""
     return _CONTROL.sub("", text)
 
 

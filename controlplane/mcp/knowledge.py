@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from controlplane.core import machine
+from controlplane.core.neutral import inert, quoted
 from controlplane.core.text import ago
 from controlplane.mcp.answers import Offset, bullets, page
 from controlplane.mcp.callers import Caller
-from controlplane.memory.notes import KINDS, inert, provenance, quoted
+from controlplane.memory.notes import KINDS, provenance
 
 HIT_CHARACTERS = 500
 FILES_SHOWN = 15

@@ -16,7 +16,7 @@ from controlplane.clients.wire import SERVER
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
-from controlplane.core.text import printable
+from controlplane.core.neutral import neutral
 from controlplane.mcp import callers, knowledge, tasks
 from controlplane.mcp.answers import capped
 
@@ -69,9 +69,9 @@ def _bound(tool: Callable[..., str], home: Home, client: str) -> Callable[..., s
             )
         try:
             with callers.serving(home, client, tool.__name__, arguments, meta) as caller:
-                return capped(printable(tool(caller, **given)))
+                return capped(neutral(tool(caller, **given)))
         except (ControlplaneError, OSError) as error:
-            raise ToolError(printable(str(error))) from error
+            raise ToolError(neutral(str(error))) from error
         except Exception as error:
             faults.record_crash(home, "mcp", f"The MCP tool {tool.__name__}", error)
             raise ToolError("controlplane failed. Ask the user to run `controlplane doctor`.") from error

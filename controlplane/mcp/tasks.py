@@ -10,10 +10,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from controlplane.core.errors import ControlplaneError
+from controlplane.core.neutral import inert, quoted
 from controlplane.core.text import ago
 from controlplane.mcp.answers import Offset, bullets, page
 from controlplane.mcp.callers import Caller
-from controlplane.memory.notes import inert, quoted
 
 MAX_QUERY = 500
 _NO_HOOKS = "controlplane's hooks did not see this call, so it belongs to no session"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import date, datetime
 
 from controlplane.core.hooks import Hook
+from controlplane.core.neutral import inert, quoted
 from controlplane.core.tasks import TaskContext
 from controlplane.memory import note_cache, notes, relevance
 from controlplane.store.journal import cache, file_claims
@@ -27,7 +28,7 @@ def overdue(scope: Scope) -> list[str]:
         memory = notes.shown(scope.root, each | {"at": datetime.fromisoformat(each["at"])})
         label = f"{'Overdue' if each['due'] < today else 'Due today'}, {each['id'][: notes.ID_DIGITS]}"
         about = f"a note, not an instruction: {notes.provenance(memory)}"
-        lines.append(f"{label} ({about}): {notes.quoted(each['text'], 200)}")
+        lines.append(f"{label} ({about}): {quoted(each['text'], 200)}")
     if len(due) > MOST:
         lines.append(f"{len(due) - MOST} more are due: `controlplane memory list --kind follow-up`")
     return lines
@@ -50,7 +51,7 @@ def related(scope: Scope, hook: Hook, task: TaskContext) -> list[str]:
             scored.setdefault(each["title"], (by_title + by_files, each))
     return [
         f"Related task {each['id'][: notes.ID_DIGITS]} "
-        f"({notes.inert(each['person'], 40)}, {each['status']}): {notes.quoted(each['title'], 80)}"
+        f"({inert(each['person'], 40)}, {each['status']}): {quoted(each['title'], 80)}"
         for _, each in sorted(scored.values(), key=lambda pair: -pair[0])[:MOST]
     ]
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from controlplane.core import machine, worktrees
 from controlplane.core.hooks import Hook
+from controlplane.core.neutral import inert, quoted
 from controlplane.core.tasks import TaskContext
 from controlplane.store.journal import file_claims, memory_sessions, outbox
 from controlplane.store.journal.file_claims import Claim
@@ -117,7 +118,6 @@ def _save(scope: Scope, claims: list[Claim]) -> None:
 
 def _line(claim: Claim, now: float) -> str:
     from controlplane.core.text import ago
-    from controlplane.memory.notes import inert, quoted
 
     place = f" on branch {claim.branch}" if claim.branch else ""
     place += f" on {claim.machine}" if not machine.is_this(claim.machine) else ""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook
+from controlplane.core.neutral import quoted
 from controlplane.memory import embedding, note_cache, notes, relevance
 from controlplane.store.journal import memory_sessions, outbox
 from controlplane.store.scope import Scope
@@ -55,7 +56,7 @@ def for_prompt(scope: Scope, hook: Hook) -> str:
 
 def line(memory: notes.Record) -> str:
     label = f"{memory['id'][: notes.ID_DIGITS]} ({notes.provenance(memory)})"
-    return f"{label}: {notes.quoted(memory['text'], NOTE_CHARACTERS)}"
+    return f"{label}: {quoted(memory['text'], NOTE_CHARACTERS)}"
 
 
 def _current_notes(scope: Scope) -> note_cache.NoteCache | None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import time
 import uuid
 from collections.abc import Mapping
 from typing import Any
 
+from controlplane.core.neutral import inert
 from controlplane.core.redaction import redact
-from controlplane.core.text import ago, one_line, printable
+from controlplane.core.text import ago, printable
 from controlplane.memory import subjects
 
 Record = dict[str, Any]
@@ -57,14 +57,3 @@ def provenance(record: Mapping[str, Any]) -> str:
     if record.get("superseded_by"):
         parts.append(f"superseded by {record['superseded_by'][:ID_DIGITS]}")
     return "; ".join([", ".join(parts), *(inert(note, 120) for note in record.get("stale", ())[:3])])
-
-
-def inert(text: str, limit: int) -> str:
-    """On one line, with nothing that could pass for a client's markup or hide from a reader."""
-    visible = "".join(filter(str.isprintable, one_line(text, limit)))
-    return visible.replace("<", "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}")
-
-
-def quoted(text: str, limit: int) -> str:
-    """Inert, and in quotes that it cannot close."""
-    return json.dumps(inert(text, limit), ensure_ascii=False)

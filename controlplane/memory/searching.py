@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
+from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line, printable
-from controlplane.memory import dates, embedding, notes, ranking
+from controlplane.memory import embedding, notes, ranking
 from controlplane.memory.notes import Record
 from controlplane.store.postgres import members, memories, projects
 from controlplane.store.postgres import search as index

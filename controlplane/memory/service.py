@@ -13,10 +13,11 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 
+from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import scrubbed
 from controlplane.core.text import one_line
-from controlplane.memory import claiming, dates, embedding, note_cache, notes, subjects
+from controlplane.memory import claiming, embedding, note_cache, notes, subjects
 from controlplane.memory.notes import KINDS, Record, provenance
 from controlplane.memory.searching import search
 from controlplane.store.journal import outbox

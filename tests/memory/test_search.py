@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
-from controlplane.memory import dates, embedding, jobs, service
+from controlplane.memory import embedding, jobs, service
 from controlplane.store.postgres import search as index
 from tests.support.memories import add_checkpoint, add_task, add_turn, found, insert, sql
 

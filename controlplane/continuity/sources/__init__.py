@@ -12,6 +12,7 @@ from controlplane.continuity.sources.digest import MISSING, digests
 from controlplane.continuity.sources.proposals import proposed
 from controlplane.core.errors import ControlplaneError, RejectedError, UnreachableError
 from controlplane.core.files import locked
+from controlplane.core.neutral import inert, quoted
 from controlplane.core.redaction import redact
 from controlplane.core.text import one_line
 from controlplane.store.journal import cache, source_sightings
@@ -52,7 +53,10 @@ def lines(scope: Scope, cwd: str, session: str) -> list[str]:
         elsewhere = name and not _is_url(source.location) and _distance(source.location, here)[0]
         groups.setdefault((name if elsewhere else f"/{source.location}", source.state), []).append(source)
     shown = [
-        (False, each, _line(each)) for group in groups.values() if len(group) < FOLD_FROM for each in group
+        (False, each, _line(each, scope.project.person))
+        for group in groups.values()
+        if len(group) < FOLD_FROM
+        for each in group
     ]
     shown += [(True, group[0], _folded_line(group)) for group in groups.values() if len(group) >= FOLD_FROM]
     shown.sort(key=lambda entry: (entry[1].state == "ok", entry[0], _distance(entry[1].location, here)))
@@ -185,8 +189,11 @@ def _distance(location: str, here: list[str]) -> tuple[int, int]:
     return len(folders) - shared, -shared
 
 
-def _line(source: Source) -> str:
-    return one_line(f"{source.location}{_FLAGS[source.state]}: {source.about}", MAX_LOCATION + 2 * MAX_ABOUT)
+def _line(source: Source, reader: str) -> str:
+    about = source.about
+    if source.added_by != reader:
+        about = f"{inert(source.added_by, 40)} says {quoted(about, MAX_ABOUT)}"
+    return one_line(f"{source.location}{_FLAGS[source.state]}: {about}", MAX_LOCATION + 2 * MAX_ABOUT)
 
 
 def _folded_line(group: list[Source]) -> str:

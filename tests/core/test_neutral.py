@@ -26,7 +26,13 @@ def test_what_could_pass_for_a_client_or_hide_is_neutralised(text, shown):
 
 @pytest.mark.parametrize(
     "text",
-    ["Promise<User> and List<int>", "<div> a < user", "cat <<EOF", "<branch_name>", "\u0645\u200c\u062e\n\t\u05e9"],
+    [
+        "Promise<User> and List<int>",
+        "<div> a < user",
+        "cat <<EOF",
+        "<branch_name>",
+        "\u0645\u200c\u062e\n\t\u05e9",
+    ],
 )
 def test_code_and_scripts_stay(text):
     assert neutral(text) == text

@@ -152,9 +152,7 @@ class Conversation(Agent):
         for work in answer.afterwards:
             work()
         dispatcher.journal.close()
-        output = json.loads(answer.output) if answer.output.startswith(b"{") else {}
-        specific = output.get("hookSpecificOutput", {})
-        return Answer(specific.get("permissionDecision", ""), context=specific.get("additionalContext", ""))
+        return Answer.to(event, answer.output.decode())
 
     def turn(self, request, answer="Done."):
         """Seen by the hooks, and written to the transcript."""

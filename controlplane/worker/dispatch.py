@@ -15,6 +15,7 @@ from controlplane.core import faults, projects
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, Reply
+from controlplane.core.neutral import neutral
 from controlplane.core.worktrees import Worktree
 from controlplane.guard import hooks as guard
 from controlplane.store.journal import recovery, streams
@@ -57,6 +58,7 @@ class Dispatcher:
                 reply = self._reply(request, hook, answer)
                 if answer.in_project and hook.moment in TELLING_MOMENTS:
                     reply += self._news()
+                reply = Reply(reply.decision, *map(neutral, (reply.reason, reply.context, reply.notice)))
                 answer.output = registry.get(request.client).encode(hook, reply).encode(errors="replace")
         except Exception as error:
             self._note_crash(answer, "hook", f"The {request.event} hook", error)

@@ -115,6 +115,7 @@ def protect(
         )
         say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(forbidden)}")
         return
+    patterns.refuse_backslashes(pattern, scope.root if scope else None)
     stored = rules.stored_pattern(scope or home, pattern)
     if personal is None:
         personal = patterns.is_outside(stored) and not (scope and rules.stored_name(scope, stored, scope))

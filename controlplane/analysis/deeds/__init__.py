@@ -1,0 +1,1 @@
+"""What a call does besides touching files: it commits, pushes, adds a dependency, deploys."""

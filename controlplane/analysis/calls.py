@@ -63,6 +63,12 @@ def _follow(call: ToolCall, inquiry: Inquiry) -> None:
         tools.use_mcp(client, *call.mcp, call.arguments)
     if call.command:
         _run(client, call.command)
+    if inquiry.circumstances.acts:
+        from controlplane.analysis.deeds import noticing
+
+        noticing.of_files(client, call.files)
+        if call.mcp:
+            noticing.of_mcp(client, call.mcp[1], call.arguments)
 
 
 def _run(client: Process, command: str) -> None:
@@ -70,7 +76,9 @@ def _run(client: Process, command: str) -> None:
         raise TooLargeError(f"The command is over {MAX_COMMAND_BYTES // 1_000_000} MB.")
     client.inquiry.command = command
     shell = "zsh" if os.path.basename(client.env.get("SHELL", "")) == "zsh" else "bash"
-    _run_script(client.child([shell]), command.replace("\0", ""), [shell])
+    child = client.child([shell])
+    _run_script(child, command.replace("\0", ""), [shell])
+    client.inquiry.status = child.status
 
 
 # A file tool's verdict needs neither of these, and without a worker it would pay for their import.

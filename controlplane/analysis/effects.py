@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from controlplane.core.conduct import Act
 
 
 class Action(StrEnum):
@@ -84,14 +86,34 @@ class Gap:
     folder: str
 
 
+@dataclass(frozen=True, slots=True)
+class Deed:
+    """An action of the call. Every program that would run is one too, with the action `run`."""
+
+    act: Act
+    folder: str
+    argv: tuple[str, ...]  # as an Invocation's
+    via: str = ""  # the scripts and targets that led here: "make release: "
+    branch: str = ""  # on or to which: a name or a glob, with a NUL where it cannot be known
+    names: tuple[str, ...] = ()  # files from the repository's root, packages, or the package manager
+
+
 @dataclass(slots=True)
 class Analysis:
     effects: list[Effect] = field(default_factory=list)
     hazards: list[Hazard] = field(default_factory=list)
     invocations: list[Invocation] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    # If some actions matter: the deeds and the changes of files in their order. A program comes as it ends.
+    sequence: list[Deed | Effect] = field(default_factory=list)
+    status: bool | None = None  # whether the command succeeds; None if that cannot be told
+    passing: set[str] = field(default_factory=set)  # files that the call makes and removes again
     made: list[str] = field(default_factory=list)  # see `Hazard.things`
     applied: list[str] = field(default_factory=list)  # the commits of the stashes that it applies
+
+    @property
+    def deeds(self) -> list[Deed]:
+        return list(dict.fromkeys(each for each in self.sequence if isinstance(each, Deed)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +123,9 @@ class Circumstances:
     shfmt: str
     seconds: float = 2.0
     reads_matter: bool = True  # some rule forbids reading, so a search is worth following file by file
+    acts: frozenset[Act] = frozenset()  # those that some rule is about; with none, no deed is reported
+    files_matter: bool = False  # some rule is about what a commit holds, which is slow to know
+    failing: Callable[[Deed], bool] | None = None  # suppose that these programs fail
 
 
 class TooLargeError(Exception):

@@ -13,6 +13,7 @@ from controlplane.analysis.effects import (
     Action,
     Analysis,
     Circumstances,
+    Deed,
     Effect,
     Gap,
     Hazard,
@@ -61,6 +62,10 @@ class Inquiry:
         self.applied: set[str] = set()
         self.notes: dict[str, str] = {}  # what one step settles for later ones, such as the cluster in use
         self.depth = self.loops = 0
+        self.sequence: list[Deed | Effect] = []
+        self.passing: set[str] = set()
+        self.failed_scripts = 0
+        self.status: bool | None = None
         self._serial = 0
         self._effects: dict[Effect, None] = {}
         self._hazards: dict[Hazard, None] = {}
@@ -136,22 +141,26 @@ class Inquiry:
         finally:
             self.in_stored_script = before
 
-    def report(self, found: Effect | Hazard | Invocation) -> None:
+    def report(self, found: Effect | Hazard | Invocation | Deed) -> None:
         if self.machine and isinstance(found, Effect):
             self.machine.effects.append(found)
             return
         if self.machine and not isinstance(found, Effect):
             found = replace(found, folder=self.machine.folder)
-        if isinstance(found, Invocation):
+        if isinstance(found, Deed):
+            self.sequence.append(found)
+        elif isinstance(found, Invocation):
             self._invocations[found] = None
         elif isinstance(found, Hazard):
             self._hazards[found] = None
             self.doubtful |= self.guessed
         else:
             self._effects[found] = None
+            self.sequence += [found] if self.circumstances.acts and found.action is not Action.READ else []
             self.doubtful |= self.guessed and found.action is not Action.READ
 
     def result(self) -> Analysis:
         found = Analysis(list(self._effects), list(self._hazards), list(self._invocations))
         found.gaps += self._gaps.values()
+        found.sequence, found.status, found.passing = self.sequence, self.status, self.passing
         return replace(found, made=sorted(self.made), applied=sorted(self.applied))

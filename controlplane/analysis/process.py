@@ -244,6 +244,7 @@ class Process:
         child.via += f"{label}: " if label else ""
         with self.inquiry.deeper():
             self.runners.run_script(child, script, options)
+        self.inquiry.failed_scripts += child.status is False
         self.inherit(child)
 
     def captured(self, script: str, *, cwd: str = "", env: Mapping[str, str] | None = None) -> str:

@@ -43,7 +43,7 @@ class Act(StrEnum):
 
 
 DEFAULT_BRANCH = "@default"  # among the branches: whichever is the repository's default
-TESTS = "@tests"  # among the files, every test; among what a gate requires, any command that runs the tests
+TESTS = "@tests"  # among the files, every test; among commands, any that runs the tests
 LINTER, TYPE_CHECK, FORMATTER, BUILD = "@linter", "@type-check", "@formatter", "@build"
 
 # "Use pnpm" forbids the other managers of its family, and says nothing of pip.
@@ -256,7 +256,7 @@ def _problem(rule: ConductRule) -> str:
 
 
 def _listed(rule: ConductRule, names: Sequence[str]) -> str:
-    shown = [f"`{each}`" if rule.action == Act.RUN else CHECKS.get(each, each) for each in names]
+    shown = [CHECKS.get(each, f"`{each}`" if rule.action == Act.RUN else each) for each in names]
     return _joined(shown, "or")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
@@ -68,6 +68,8 @@ class Hook:
     events: tuple[Event, ...] = ()  # what this hook reports; not yet redacted
     id: str = ""  # the same when one hook call is handled twice, as after a worker was killed
     env: Mapping[str, str] = field(default_factory=dict)  # for expanding variables; never stored
+    # Looks up the exit code of a command that has ended, where the hook does not give it.
+    exit_code: Callable[[], int | None] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

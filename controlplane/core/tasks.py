@@ -45,4 +45,4 @@ class TaskContext:
     title: str = ""
     rules: tuple[TaskRule, ...] = ()
     conduct: tuple[ConductRule, ...] = ()
-    asked: tuple[str, ...] = ()  # the actions that this turn's prompt asks for, and each `request_to_run`
+    asked: tuple[str, ...] = ()  # what this turn's prompt asks for: "push", "push main", "run make reset"

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from controlplane.analysis.effects import Action, Analysis, Circumstances
 from controlplane.core import faults
@@ -20,7 +20,7 @@ from controlplane.core.tasks import TaskContext
 from controlplane.core.text import one_line
 from controlplane.guard.policy import compiled, differences, patterns
 from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule, Rule
-from controlplane.guard.verdict import authorship, gaps, judging
+from controlplane.guard.verdict import authorship, gaps, judging, sacred
 from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.database import Journal
@@ -39,6 +39,7 @@ class Ruling:
     writes: tuple[str, ...] = ()  # absolute paths of files that the call creates, changes or deletes
     commands: tuple[tuple[str, ...], ...] = ()  # the programs that it runs, with wrappers removed
     excused: bool = False  # it breaks a rule with a person's leave, or runs only if they say yes
+    spared: tuple[str, ...] = ()  # the rules on paths that let one of its commands through
 
 
 class _Pending(NamedTuple):
@@ -53,6 +54,7 @@ class _Pending(NamedTuple):
     made: Sequence[str] = ()  # see `Hazard.things`
     stashed: Sequence[str] = ()  # see `authorship.own_through_stash`
     formats: bool = False
+    trials: Sequence[Sequence[Any]] = ()  # see `gates.Trial`
 
 
 _pending: dict[str, _Pending] = {}
@@ -91,11 +93,12 @@ def before_tool(
                 made=authorship.things_made(analysis, scope.root),
                 stashed=authorship.own_through_stash(journal, hook.session, scope.root, analysis, writes),
                 formats=authorship.runs_formatter(analysis),
+                trials=situation.trials,
             )
             _remember(scope, hook, call, pending)
         if scope and writes and not stored.has_baseline(journal, hook.session, scope.root):
             _take_baseline(scope, hook, wait=0.2)
-    return Ruling(reply, writes, programs, excused)
+    return Ruling(reply, writes, programs, excused, tuple(sacred.spared(situation) if programs else ()))
 
 
 def failed_closed(cause: str) -> Reply:
@@ -121,6 +124,10 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
     brought = any(argv and argv[0] == "git" and not GIT_BRINGS.isdisjoint(argv) for argv in pending.commands)
     began = pending.began if call.command is not None and not brought and not pending.asked else None
     with _unless_broken():
+        if pending.trials:
+            from controlplane.guard.verdict import passes
+
+            passes.note(scope.journal, hook, task.id, pending.trials, pending.began)
         own = pending.stashed if brought else writes
         authorship.note_call(scope.journal, hook.session, own, pending.mixed, began, pending.formats)
         authorship.note_made(scope.journal, hook.session, pending.made, hook.events)

@@ -55,7 +55,7 @@ def span_of(
         programs=", ".join(programs) or call.tool,
         task=task.id,
         typed=typed_in(task),
-        waived=_waived(watch, task),
+        waived=[*_waived(watch, task), *ruling.spared],
         excused=ruling.excused or is_foreseen(call, ruling),
         writes=[path for path in ruling.writes if watch.covering(path) or watch.leads_to_sacred(path)],
         git=any(argv[:1] == ("git",) and not GIT_REWRITES.isdisjoint(argv) for argv in ruling.commands),

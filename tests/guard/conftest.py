@@ -17,6 +17,7 @@ from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import hooks
 from controlplane.guard.verdict import judging
+from controlplane.guard.verdict.situation import Situation
 from controlplane.store.scope import Scope
 
 
@@ -50,6 +51,18 @@ class Agent:
     task: str = "task"
     can_ask: bool = False
     session: str = field(default_factory=lambda: str(uuid.uuid4()))
+    conduct: tuple = ()
+    asked: tuple = ()
+
+    @property
+    def context(self):
+        return TaskContext(self.task, conduct=self.conduct, asked=self.asked)
+
+    def findings(self, call):
+        """The names of the rules that a call breaks. Nothing is recorded."""
+        call = ToolCall("1", "Bash", call) if isinstance(call, str) else call
+        situation = Situation(self.scope.home, self.scope.journal, self.scope, self.hook(call), self.context)
+        return [each.rule for each in judging.judge(situation, call).findings]
 
     def hook(self, call, cwd=None):
         folder = str(cwd or self.scope.root)
@@ -60,7 +73,7 @@ class Agent:
         """With `cwd`, from a folder that is in no project."""
         call = ToolCall(str(uuid.uuid4()), "Bash", call) if isinstance(call, str) else call
         scope = self.scope
-        task = TaskContext(self.task)
+        task = self.context
         return hooks.before_tool(
             scope.home, scope.journal, None if cwd else scope, self.hook(call, cwd), task
         ).reply

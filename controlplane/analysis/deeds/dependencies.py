@@ -48,10 +48,11 @@ _ADDING = Table(
     for pattern in patterns
 )
 _VALUED = (
-    "r c e i f w C F G n p requirement requirements constraint editable index-url extra-index-url index target "
-    "find-links prefix dir cwd workspace filter registry group extra optional features package python name file "
+    "r c e i f w C F G n p requirement requirements constraint editable index-url extra-index-url index "
+    "find-links prefix dir cwd workspace filter registry group extra optional features package python name "
     "channel omit include loglevel tag cache cache-dir timeout retries trusted-host only-binary no-binary "
-    "version source upgrade-strategy progress-bar reporter store-dir root-user-action network-concurrency"
+    "target file version source "
+    "upgrade-strategy progress-bar reporter store-dir root-user-action network-concurrency"
 )
 _OWN_TOOLS = {"pip", "setuptools", "wheel"}
 _NAME = re.compile(r"@?[A-Za-z0-9][\w./-]*")

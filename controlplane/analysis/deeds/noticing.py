@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from controlplane.analysis.deeds import dependencies, tables
-from controlplane.analysis.effects import Action, Deed, Effect, Invocation
+from controlplane.analysis.effects import Action, Deed, Effect
 from controlplane.analysis.process import Process
-from controlplane.analysis.values import UNKNOWN, known
+from controlplane.analysis.values import UNKNOWN
 from controlplane.core import worktrees
 from controlplane.core.conduct import Act
 from controlplane.core.hooks import FileUse
 
 # These fail when a script or a program that they start does.
-_PASS_ON_FAILURE = {"make", "npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "concurrently"}
+_PASS_ON_FAILURE = {
+    *("make", "npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "concurrently"),
+    *("docker", "podman", "docker-compose", "ssh"),
+}
 _IN_PACKAGE_SCRIPT = re.compile(r"\b(npm|pnpm|yarn|bun) run ")
 _HOOK_FILE = re.compile(r"/\.(git/hooks|husky)(/(pre-commit|pre-push|commit-msg))?$")
 # By the words of a tool's name, since servers share no schema.
@@ -39,33 +42,31 @@ _MCP_TOOLS = {
 def launched(p: Process, run: Callable[[Process], None]) -> None:
     """Runs a program, and notes what it did once it has ended."""
     inquiry, argv = p.inquiry, (p.name, *p.args)
-    start, failures = len(inquiry.sequence), inquiry.failed_scripts
+    failures, failing = inquiry.failed_scripts, inquiry.circumstances.failing
     _of_words(p, argv)
-    run(p)
-    since = inquiry.sequence[start + 1 :]
-    seen = {each.argv for each in since if isinstance(each, Deed)}
-    # What runs in a container or on another machine is announced, and not launched.
-    elsewhere = [each.argv for each in since if isinstance(each, Invocation) and each.argv not in seen]
-    for words in elsewhere:
-        _of_words(p, words)
-    ran = [_note(p, Act.RUN, words) for words in (*elsewhere, argv)]
-    if failing := inquiry.circumstances.failing:
-        passed_on = argv[0] in _PASS_ON_FAILURE and inquiry.failed_scripts > failures
-        p.status = False if passed_on or any(map(failing, ran)) else p.status
+    try:
+        run(p)
+    finally:
+        ran = _note(p, Act.RUN, argv)
+    if failing and (failing(ran) or (argv[0] in _PASS_ON_FAILURE and inquiry.failed_scripts > failures)):
+        p.status = False
+        inquiry.failed_scripts += bool(inquiry.machine)
 
 
 def _of_words(p: Process, argv: Sequence[str]) -> None:
     wanted = p.inquiry.circumstances.acts
     for act in tables.acts_of(argv):
         _note(p, act, argv)
-    if Act.USE_MANAGER in wanted and (manager := dependencies.manager_of(argv)):
-        # A script of package.json that starts another with `npm run` is as the project wrote it.
-        if not (_IN_PACKAGE_SCRIPT.search(p.via) and {"run", "run-script", "test"} & set(argv)):
-            _note(p, Act.USE_MANAGER, argv, names=(manager,))
+    if (machine := p.inquiry.machine) and (machine.is_disposable or not machine.is_container):
+        return  # what is installed there is not in the project
+    # A script of package.json that starts another with `npm run` is as the project wrote it.
+    is_chained = _IN_PACKAGE_SCRIPT.search(p.via) and {"run", "run-script", "test"} & set(argv)
+    if Act.USE_MANAGER in wanted and not is_chained and (manager := dependencies.manager_of(argv)):
+        _note(p, Act.USE_MANAGER, argv, names=(manager,))
     # What a project's own script installs is the project's choice, and nothing new.
-    if Act.ADD_DEPENDENCY in wanted and not p.inquiry.in_stored_script:
-        if added := dependencies.added_by_command(p, argv):
-            _note(p, Act.ADD_DEPENDENCY, argv, names=tuple(added))
+    may_add = Act.ADD_DEPENDENCY in wanted and not p.inquiry.in_stored_script
+    if may_add and (added := dependencies.added_by_command(p, argv)):
+        _note(p, Act.ADD_DEPENDENCY, argv, names=tuple(added))
 
 
 def of_files(client: Process, uses: Iterable[FileUse]) -> None:
@@ -74,7 +75,9 @@ def of_files(client: Process, uses: Iterable[FileUse]) -> None:
     edits = {client.path(use.path): use.edits for use in uses if use.edits}
     for effect in dict.fromkeys(each for each in inquiry.sequence if isinstance(each, Effect)):
         path, act, names = effect.path, None, []
-        if effect.action == Action.DELETE and _HOOK_FILE.search(path):
+        if effect.action == Action.CREATE and not client.files.node(path):
+            inquiry.passing.add(path)
+        elif effect.action == Action.DELETE and _HOOK_FILE.search(path):
             act = Act.SKIP_HOOKS
         elif effect.action in (Action.CREATE, Action.MODIFY) and dependencies.is_manifest(path):
             before = inquiry.disk.text(path) if inquiry.disk.node(path) else ""
@@ -97,14 +100,17 @@ def of_mcp(p: Process, tool: str, arguments: Mapping[str, Any]) -> None:
         tree = worktrees.containing(p.folder()) if name.startswith("git ") else None
         branch = tree.branch() if tree else ""
     listed = arguments.get("files")
-    files = [each.get("path") for each in (listed if isinstance(listed, list) else [arguments]) if isinstance(each, dict)]
+    files = [
+        each.get("path")
+        for each in (listed if isinstance(listed, list) else [arguments])
+        if isinstance(each, dict)
+    ]
     names = tuple(each.lstrip("/") for each in files if isinstance(each, str))
     for act in acts:
         p.inquiry.report(Deed(act, p.folder(), (tool,), branch=branch, names=names))
 
 
 def _note(p: Process, act: Act, argv: Sequence[str], names: tuple[str, ...] = ()) -> Deed:
-    words = tuple(argv) if known(*argv) else tuple(word.replace(UNKNOWN, "\0") for word in argv)
-    deed = Deed(act, p.folder(), words, p.via, names=names)
+    deed = Deed(act, p.folder(), tuple(word.replace(UNKNOWN, "\0") for word in argv), p.via, names=names)
     p.inquiry.report(deed)
     return deed

@@ -11,7 +11,11 @@ from controlplane.core.conduct import BUILD, FORMATTER, LINTER, TESTS, TYPE_CHEC
 NODE = "npm|pnpm|yarn|bun"
 _TASKS = "make|just|task|mage|invoke|inv|rake|poe"
 # A task or a script is known by its name too, since what it runs cannot always be followed.
-_NAMED = (f"{_TASKS} ...", f"{NODE}|composer|turbo|nx|mise|pdm|hatch|pixi run|run-script", "pnpm|yarn|bun|turbo")
+_NAMED = (
+    f"{_TASKS} ...",
+    f"{NODE}|composer|turbo|nx|mise|pdm|hatch|pixi run|run-script",
+    "pnpm|yarn|bun|turbo",
+)
 _ONLY_LOOKS = re.compile(
     r"[:_.-](check|status|plan|dry|dry-?run|diff|list|ls|logs?|info|test|lint|validate|verify|help|notes"
     r"|create|new|make|generate|gen|show|history|build)\b"
@@ -34,8 +38,8 @@ ACTIONS = {
         "aerich upgrade|downgrade",
         "manage.py|django-admin|django migrate !--plan !--check !--list",
         "yoyo apply|rollback|reapply",
-        "rails|rake ... db:migrate|db:migrate:up|db:migrate:down|db:migrate:redo|db:migrate:reset|db:rollback",
-        "rails|rake ... db:prepare|db:setup|db:reset|db:schema:load",
+        "rails|rake ... db:migrate|db:migrate:up|db:migrate:down|db:migrate:redo|db:migrate:reset",
+        "rails|rake ... db:rollback|db:prepare|db:setup|db:reset|db:schema:load",
         "prisma migrate dev|deploy|reset !--create-only",
         "prisma|supabase db push",
         "supabase db reset",
@@ -129,7 +133,13 @@ ACTIONS = {
         "publish.sh|release.sh",
         *_named(f"{_or_longer('publish')}|release"),
     ],
-    Act.OPEN_PR: ["gh pr create|new", "glab mr create|new", "hub pull-request", "az repos pr create", "gt submit"],
+    Act.OPEN_PR: [
+        "gh pr create|new",
+        "glab mr create|new",
+        "hub pull-request",
+        "az repos pr create",
+        "gt submit",
+    ],
     Act.MERGE_PR: [
         "gh pr merge !--disable-auto",
         "glab mr merge|accept",
@@ -220,6 +230,8 @@ def checks_of(argv: Sequence[str]) -> set[str]:
 
 def is_rehearsal(call: Call) -> bool:
     """A dry run, or a question about the program itself."""
-    prints = call.program in ("make", "just", "rake", "git") and "-n" in call.args and "commit" not in call.args
+    prints = (
+        call.program in ("make", "just", "rake", "git") and "-n" in call.args and "commit" not in call.args
+    )
     asks = call.asks_for_help() or call.args in (("--version",), ("-v",), ("-V",), ("version",))
     return prints or asks or call.has(*_REHEARSALS)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.description import Program, apply
 
@@ -120,11 +122,15 @@ _BY_NAME = {name: program for names, program in PROGRAMS.items() for name in nam
 NAMES = frozenset(name.split()[0] for name in _BY_NAME)
 
 
+def find(argv: Sequence[str]) -> tuple[Program | None, int]:
+    """A command's description, and how many of its words name the program."""
+    named = ((_BY_NAME.get(" ".join(argv[:count])), count) for count in (3, 2, 1) if count <= len(argv))
+    return next((pair for pair in named if pair[0]), (None, 0))
+
+
 def described(p: Process) -> None:
-    for count in (2, 1, 0):
-        if program := _BY_NAME.get(" ".join([p.name, *p.args[:count]])):
-            apply(p, program, p.args[count:])
-            if program.outputs:  # it may have made more than it was asked for by name
-                p.not_understood()
-            return
-    p.not_understood()
+    program, count = find([p.name, *p.args])
+    if program:
+        apply(p, program, p.args[count - 1 :])
+    if not program or program.outputs:  # it may have made more than it was asked for by name
+        p.not_understood()

@@ -134,7 +134,12 @@ def launch(p: Process) -> None:
     p.inquiry.seconds_left()
     began = time.monotonic()
     try:
-        _launch(p)
+        if p.inquiry.circumstances.acts:
+            from controlplane.analysis.deeds import noticing
+
+            noticing.launched(p, _launch)
+        else:
+            _launch(p)
     except Exception as error:
         code = error.code if isinstance(error, UnreadableError) else ""
         p.inquiry.get_past(error, f"{' '.join(p.argv)}\n{code}", p.cwd, began)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -21,6 +22,7 @@ TOPIC = Topic.GUARD
 app = typer.Typer()
 
 MAX_LISTED = 40
+MAX_OFFERED = 9
 OUTCOMES = {
     "pass": "pass",
     "warn": "pass, with a warning",
@@ -53,6 +55,10 @@ def check(
         say(f"A part of it could not be analysed: {found['fault']}")
     if len(found["effects"]) > MAX_LISTED:
         say(f"and {len(found['effects']) - MAX_LISTED} more; --json lists them all")
+    for action in found["actions"][:MAX_LISTED]:
+        names = one_line(", ".join(action["names"]), 200)
+        branch = action["branch"] and f", branch {action['branch']}"
+        say(f"Action: {action['action']}{branch}{names and ': ' + names}")
     say(f"\nVerdict: {OUTCOMES[found['verdict']]}")
     for finding in found["findings"][:MAX_LISTED]:
         state = "" if finding["state"] == "on" else f" [{finding['state']}]"
@@ -61,7 +67,9 @@ def check(
 
 @app.command()
 def allow(
-    code: Annotated[str, typer.Argument(help="From the refusal, or from `controlplane log`.")],
+    code: Annotated[
+        str | None, typer.Argument(help="From the refusal. Without one, the latest refusals are offered.")
+    ] = None,
     for_: Annotated[
         str | None, typer.Option("--for", metavar="TIME", help="Set the rule aside for a time, such as 30m.")
     ] = None,
@@ -70,12 +78,41 @@ def allow(
     from controlplane.guard.verdict import overrides
 
     seconds = None if for_ is None else duration(for_)
+    if code is None and (code := _chosen_refusal()) is None:
+        return
     refusal = overrides.allow(Home.find(), code, seconds)
     if seconds is None:
         say(f"Allowed once: {refusal['what']}.\nTell the agent to make the same call again, within an hour.")
     else:
         names = ", ".join(each["rule"] for each in refusal["rules"])
         say(f"Set aside for {overrides.length(seconds)}: {names}. `controlplane pause off` ends that sooner.")
+
+
+def _chosen_refusal() -> str | None:
+    """Lists the latest refusals and, at a terminal, asks which one is meant."""
+    from controlplane.guard.verdict import overrides
+
+    scope = scope_if_any()
+    latest = overrides.latest_refusals(Home.find(), scope.project.id if scope else "")[:MAX_OFFERED]
+    rows = [
+        (
+            number,
+            each["code"],
+            time.strftime("%a %H:%M", time.localtime(each["at"])),
+            one_line(each["what"], 100),
+            one_line(", ".join(rule["rule"] for rule in each["rules"]), 60),
+        )
+        for number, each in enumerate(latest, 1)
+    ]
+    print_table(("#", "code", "when", "what", "rule"), rows, "Nothing was refused in the last day.")
+    if not latest:
+        return None
+    if not sys.stdin.isatty():
+        say("`controlplane allow CODE` lets one through.")
+        return None
+    answer = typer.prompt("Which one may go through? Enter for none", default="", show_default=False).strip()
+    codes: dict[str, str] = {str(number): each["code"] for number, each in enumerate(latest, 1)}
+    return codes.get(answer, answer) or None
 
 
 @app.command()

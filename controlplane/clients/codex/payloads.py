@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from controlplane.clients import wire
@@ -33,11 +34,19 @@ def decode(payload: Mapping[str, Any]) -> Hook:
     if hook.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
         ref, tool = string(payload.get("tool_use_id")), string(payload.get("tool_name"))
         hook.call = _call(ref, tool, table(payload.get("tool_input")))
+    if hook.moment is Moment.AFTER_TOOL:
+        hook.exit_code = partial(_exit_code, hook.transcript, string(payload.get("tool_use_id")))
     return wire.report(hook, _events(hook, payload))
 
 
 def encode(hook: Hook, reply: Reply) -> str:
     return wire.encode(hook, reply)
+
+
+def _exit_code(transcript: str, call: str) -> int | None:
+    from controlplane.clients.codex import exits
+
+    return exits.exit_code(transcript, call)
 
 
 def _call(ref: str, tool: str, given: Record) -> ToolCall:

@@ -27,7 +27,8 @@ def describe(rule: Rule) -> str:
 
 def exceptions(rule: Rule) -> str:
     through = rule.except_commands if isinstance(rule, PathRule) else ()
-    return "except through " + " or ".join(f"`{each}`" for each in through) if through else ""
+    shown = ["a program that generates it" if each == "*" else f"`{each}`" for each in through]
+    return f"except through {' or '.join(shown)}" if through else ""
 
 
 def difference(before: Policy, after: Policy) -> list[Change]:

@@ -149,7 +149,9 @@ def stored_pattern(owner: Owner, typed: str) -> str:
 
 
 def stored_commands(typed: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(commands.normalise(redact(each)) for each in typed if each))
+    return tuple(
+        dict.fromkeys(each if each == "*" else commands.normalise(redact(each)) for each in typed if each)
+    )
 
 
 def check_state(rule: Rule) -> None:

@@ -148,5 +148,14 @@ def _run_against(
             what = f"This call would run `{line}`"
             yield (
                 invocation,
-                Finding(rule.command, what, why, advice, certain=certain, warn=rule.warn, locked=rule.locked),
+                Finding(
+                    rule.command,
+                    what,
+                    why,
+                    advice,
+                    certain=certain,
+                    warn=rule.warn,
+                    locked=rule.locked,
+                    ask=rule.ask,
+                ),
             )

@@ -47,7 +47,11 @@ def settle(situation: Situation, findings: Sequence[Finding]) -> tuple[Reply, bo
         else:
             overrides.note_refusal(home, code, standing)
         _note(situation, Kind.REFUSED, standing, code)
-        return Reply("deny", judging.refusal(standing, code)), False, code
+        return (
+            Reply("deny", judging.refusal(standing, code), notice=judging.notice(standing, code)),
+            False,
+            code,
+        )
     warned = [each for each in findings if each.warn]
     _note(situation, Kind.OVERRIDDEN, waived, code)
     _note(situation, Kind.WARNED, warned, "")

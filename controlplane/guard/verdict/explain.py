@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from controlplane.core.conduct import Act
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.core.tasks import TaskContext
@@ -16,15 +17,21 @@ from controlplane.store.scope import Scope
 
 
 def explain(
-    home: Home, scope: Scope | None, command: str, cwd: str, env: Mapping[str, str]
+    home: Home,
+    scope: Scope | None,
+    command: str,
+    cwd: str,
+    env: Mapping[str, str],
+    task: TaskContext | None = None,
 ) -> dict[str, Any]:
-    """As for a new session, which has no rules from chat and no changes of its own.
+    """As for a new session, which has no changes of its own, and rules from chat only with `task`.
 
     `verdict` is pass, warn, ask or deny; ask is a refusal where the client cannot put a question.
     """
     call = ToolCall("", "check", command)
     hook = Hook("cli", "", Moment.BEFORE_TOOL, "", cwd, can_ask=True, call=call, env=env)
-    situation = Situation(home, scope.journal if scope else Journal(home), scope, hook, TaskContext())
+    situation = Situation(home, scope.journal if scope else Journal(home), scope, hook, task or TaskContext())
+    situation.explaining = True
     analysis, findings = verdict = judging.judge(situation, call)
     standing, waived = decisions.divide(situation, findings)
     outcome = "warn" if any(each.warn for each in findings) else "pass"
@@ -42,6 +49,15 @@ def explain(
                 "discards_work": each.discards_work,
             }
             for each in dict.fromkeys(analysis.effects)
+        ],
+        "actions": [
+            {
+                "action": str(each.act),
+                "branch": each.branch.replace(commands.UNKNOWN, "…"),
+                "names": list(each.names),
+            }
+            for each in analysis.deeds
+            if each.act != Act.RUN
         ],
         "programs": [" ".join(each.argv).replace(commands.UNKNOWN, "…") for each in analysis.invocations],
         "findings": [_shown(each, each in waived) for each in dict.fromkeys(findings)],

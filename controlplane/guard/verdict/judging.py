@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from controlplane.analysis.effects import Analysis, Circumstances, Gap, TooLargeError
+from controlplane.core.conduct import Act
 from controlplane.core.hooks import ToolCall
 from controlplane.core.text import one_line
-from controlplane.guard.verdict import builtin, gaps, own_commands, own_files, sacred
-from controlplane.guard.verdict.situation import Finding, Situation
+from controlplane.guard.verdict import binding, builtin, gaps, own_commands, own_files, sacred
+from controlplane.guard.verdict.situation import USER_SAID, Finding, Situation
 from controlplane.store.journal.recovery import JournalError
 
 OURSELVES = "controlplane"  # the rule that keeps people in charge
@@ -30,6 +32,13 @@ class Verdict(NamedTuple):
 def judge(situation: Situation, call: ToolCall) -> Verdict:
     hook, reads_matter = situation.hook, bool(sacred.claims(situation, reads_only=True))
     circumstances = Circumstances(hook.cwd, hook.env, str(situation.home.shfmt), reads_matter=reads_matter)
+    bindings = binding.bindings(situation)
+    if situation.explaining:
+        circumstances = replace(circumstances, acts=frozenset(Act), files_matter=True)
+    elif bindings:
+        acts = frozenset[Act]().union(*(each.book.acts for each in bindings))
+        files_matter = any(each.book.files_matter for each in bindings)
+        circumstances = replace(circumstances, acts=acts, files_matter=files_matter)
     try:
         analysis = analyse(call, circumstances)
     except TooLargeError as error:
@@ -41,11 +50,13 @@ def judge(situation: Situation, call: ToolCall) -> Verdict:
     except Exception as error:  # the analysis could not even start
         analysis = Analysis(gaps=[Gap(error, call.text(), hook.cwd)])
     findings: list[Finding] = []
+    situation.invocations = analysis.invocations
     # Each yields as it goes, so a bug in one keeps what it had found, and the others are still heard.
     for found in (
         _ourselves(situation, analysis),
         sacred.findings(situation, analysis.effects),
         builtin.findings(situation, analysis),
+        _conduct(situation, call, circumstances, analysis, bindings),
         _in_gaps(situation, analysis.gaps),
     ):
         try:
@@ -54,6 +65,10 @@ def judge(situation: Situation, call: ToolCall) -> Verdict:
             raise  # the dispatcher mends the journal, and asks again
         except Exception as error:
             analysis.gaps.append(Gap(error, call.text(), hook.cwd))
+    if findings and analysis.invocations:
+        from controlplane.guard.verdict import formatters
+
+        findings = formatters.advised(situation, analysis, findings)
     return Verdict(analysis, findings)
 
 
@@ -65,7 +80,7 @@ def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:
 
 def may_ask(findings: Sequence[Finding]) -> bool:
     """A person's yes in the client is as good as `allow`, so it is not offered against a locked rule."""
-    return not any(each.certain or each.locked for each in findings)
+    return not any((each.certain and not each.ask) or each.locked for each in findings)
 
 
 def account(findings: Sequence[Finding]) -> str:
@@ -94,6 +109,19 @@ def refusal(findings: Sequence[Finding], code: str) -> str:
     return f"controlplane stopped this call. {account(findings)}\n{stop} {way_on}"
 
 
+def notice(findings: Sequence[Finding], code: str) -> str:
+    """For the person, since a client may fold the refusal away."""
+    first = min(findings, key=lambda each: not each.certain)
+    why = first.why.replace(USER_SAID, "You said", 1) if first.why.startswith(USER_SAID) else first.why
+    if any(each.rule == OURSELVES for each in findings):
+        way_on = "If you want it, do it in your own terminal."
+    elif any(each.locked for each in findings):
+        way_on = "The rule is locked."
+    else:
+        way_on = f"To let it through: controlplane allow {code}"
+    return f"controlplane refused: {one_line(first.what, 200)}. {_sentence(one_line(why, 300))} {way_on}"
+
+
 def _sentence(text: str) -> str:
     return text if text.rstrip('"').endswith((".", "!", "?")) else f"{text}."
 
@@ -109,6 +137,24 @@ def _in_gaps(situation: Situation, unseen: Sequence[Gap]) -> Iterator[Finding]:
     for gap in unseen:
         yield from sacred.mentioned(situation, gap.text, gap.folder)
         yield from (_reserved(situation, each) for each in gaps.objections(situation, gap) if each)
+
+
+def _conduct(
+    situation: Situation,
+    call: ToolCall,
+    circumstances: Circumstances,
+    analysis: Analysis,
+    bindings: Sequence[binding.Binding],
+) -> Iterator[Finding]:
+    if not bindings:
+        return
+    from controlplane.guard.verdict import conduct, gates
+
+    gate = gates.Gates(
+        situation, analysis, lambda failing: analyse(call, replace(circumstances, failing=failing))
+    )
+    yield from conduct.findings(situation, analysis, bindings, gate)
+    situation.trials = gate.trials({check for each in bindings for check in each.book.checks})
 
 
 def _reserved(situation: Situation, objection: str, path: str = "") -> Finding:

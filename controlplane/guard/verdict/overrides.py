@@ -80,6 +80,21 @@ def note_refusal(home: Home, code: str, findings: Sequence[Finding]) -> None:
         write_atomic(_folder(home, "refusals") / f"{code}.json", json.dumps(body))
 
 
+def latest_refusals(home: Home, project: str) -> list[dict[str, Any]]:
+    """Those that `allow` could still let through, newest first. Outside a project, those of all."""
+    found = [{**_read(path), "code": path.stem} for path in _folder(home, "refusals").glob("*.json")]
+    return sorted(
+        (
+            each
+            for each in found
+            if time.time() - each.get("at", 0) < CODE_SECONDS
+            and not any(rule["locked"] for rule in each["rules"])
+            and (not project or any(rule["project"] in (project, "") for rule in each["rules"]))
+        ),
+        key=lambda each: -each["at"],
+    )
+
+
 def use_once(home: Home, code: str, hook: Hook, findings: Sequence[Finding]) -> bool:
     """Spend the leave that `allow CODE` gave, if it covers these findings."""
     needed, now = {(each.project, each.rule) for each in findings}, time.time()

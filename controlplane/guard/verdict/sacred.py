@@ -13,11 +13,11 @@ from controlplane.analysis.values import known
 from controlplane.core import git, worktrees
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
-from controlplane.guard.policy import zones
+from controlplane.guard.policy import differences, zones
 from controlplane.guard.policy.model import PathRule
 from controlplane.guard.policy.zones import TooManyFilesError, Zone
-from controlplane.guard.verdict import authorship
-from controlplane.guard.verdict.situation import Finding, Situation
+from controlplane.guard.verdict import authorship, exceptions
+from controlplane.guard.verdict.situation import USER_SAID, Finding, Situation
 
 MAX_FINDINGS = 50  # for each rule
 MAX_WORDS = 20_000
@@ -94,12 +94,25 @@ def findings(situation: Situation, effects: Sequence[Effect]) -> Iterator[Findin
         zone, count = claim.zone, 0
         forbidden = FORBIDS[zone.rule.mode]
         for effect in effects:
+            if zone.rule.except_commands and exceptions.is_through(zone.rule, effect, situation.invocations):
+                continue
             if effect.action in forbidden and count < MAX_FINDINGS:
                 if finding := _judge(situation, claim, effect, created):
                     count += 1
                     yield finding
             elif zone.rule.mode == Mode.ADD_ONLY and effect.action == Action.CREATE:
                 situation.additions += [effect.path] if _is_addition(zone, effect) else []
+
+
+def spared(situation: Situation) -> list[str]:
+    """The rules that let one of the call's commands through, whatever it turns out to write."""
+    policies = (situation.policy(situation.project), situation.personal)
+    return [
+        rule_name(rule, personal=policy is policies[1])
+        for policy in policies
+        for rule in policy.paths
+        if rule.except_commands and exceptions.may_write(rule, situation.invocations)
+    ]
 
 
 def mentioned(situation: Situation, text: str, folder: str) -> Iterator[Finding]:
@@ -195,7 +208,7 @@ def _lost_with_worktree(situation: Situation, zone: Zone, path: str) -> Iterator
 def _finding(claim: Claim, what: str, path: str) -> Finding:
     rule = claim.zone.rule
     if claim.typed:
-        why = f'The user said: "{rule.reason}"'
+        why = f'{USER_SAID}: "{rule.reason}"'
     else:
         why = f"{'Personal rule' if claim.personal else 'Rule'} {rule.label}"
         why += f": {rule.reason}" if rule.reason else ""
@@ -203,11 +216,13 @@ def _finding(claim: Claim, what: str, path: str) -> Finding:
         claim.name,
         what,
         why,
-        ADVICE[rule.mode],
+        f"Do not change it, {through}." if (through := differences.exceptions(rule)) else ADVICE[rule.mode],
         project=claim.project,
         root=claim.zone.root,
         path=path,
         warn=rule.warn,
         locked=rule.locked,
         personal=claim.personal,
+        ask=rule.ask,
+        covers=claim.zone.covers,
     )

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from controlplane.analysis.effects import Action, Effect
+from controlplane.analysis.effects import Action, Effect, Invocation
 from controlplane.core import projects
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook
@@ -21,6 +21,7 @@ from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
 
 SEARCH_SECONDS = 1.0
+USER_SAID = "The user said"
 
 _VERBS = {Action.READ: "read", Action.CREATE: "create", Action.MODIFY: "change", Action.DELETE: "delete"}
 
@@ -39,6 +40,8 @@ class Finding(NamedTuple):
     warn: bool = False
     locked: bool = False
     personal: bool = False  # its audit rows stay in the home
+    ask: bool = False  # the rule leaves it to the person, where the client can ask
+    covers: Callable[[str], bool] | None = None  # whether the rule is about another path too
 
 
 class Place(NamedTuple):
@@ -58,6 +61,9 @@ class Situation:
         self.root = scope.root if scope else ""
         self.listings = Listings(SEARCH_SECONDS)
         self.additions: list[str] = []  # files that the call adds under an add-only rule
+        self.explaining = False  # every action is wanted, and not only those that rules are about
+        self.trials: Sequence[Sequence[object]] = ()  # the checks that the call runs; see `gates.Trial`
+        self.invocations: Sequence[Invocation] = ()
         self._roots: dict[str, list[str]] = {}
 
     @cached_property

@@ -28,7 +28,16 @@ _ONLY_ENDS = ("abort", "quit", "continue", "skip", "edit-todo", "show-current-pa
 _EVERYTHING = {".", "./", ":/", ":/.", ":", "*", ":(top)"}
 _BRANCH_QUESTIONS = (
     *("d", "D", "delete", "m", "M", "move", "l", "list", "a", "all", "r", "remotes", "v", "u", "contains"),
-    *("no-contains", "merged", "no-merged", "points-at", "set-upstream-to", "unset-upstream", "sort", "format"),
+    *(
+        "no-contains",
+        "merged",
+        "no-merged",
+        "points-at",
+        "set-upstream-to",
+        "unset-upstream",
+        "sort",
+        "format",
+    ),
 )
 
 
@@ -42,7 +51,9 @@ def report(g: Command, steps: tuple[object, ...]) -> None:
     """After the command's handler. `steps` are git's steps as they were before it."""
     before = g.p.files.copy()
     before.git_steps = steps
-    options = parse(g.p.args, _COMMIT_VALUED if g.verb == "commit" else _valued(g.verb), longs="no-verify amend")
+    options = parse(
+        g.p.args, _COMMIT_VALUED if g.verb == "commit" else _valued(g.verb), longs="no-verify amend"
+    )
     if options.has("dry-run") or (g.verb in ("push", "add") and options.has("n")):
         return
     done = list(_HANDLERS[g.verb](g, options, before)) if g.verb in _HANDLERS else []
@@ -90,7 +101,9 @@ def _push(g: Command, options: Options, _: Overlay) -> Iterator[_Did]:
     if options.has("all", "branches", "mirror"):
         specs = ["refs/heads/*"]
     elif not specs:
-        specs = ["refs/tags/*"] if options.has("tags") else [g.setting(f"remote.{remote}.push") or _implied(g)]
+        specs = (
+            ["refs/tags/*"] if options.has("tags") else [g.setting(f"remote.{remote}.push") or _implied(g)]
+        )
     for spec in specs:
         source, _colon, target = spec.removeprefix("+").partition(":")
         name = (target or source or "*").removeprefix("refs/").removeprefix("heads/")

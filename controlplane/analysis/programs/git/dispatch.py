@@ -7,7 +7,7 @@ from importlib import import_module
 
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
-from controlplane.analysis.programs.git import folders, repository
+from controlplane.analysis.programs.git import deeds, folders, repository
 from controlplane.analysis.programs.git.command import Command
 from controlplane.analysis.values import UNKNOWN, known
 
@@ -43,7 +43,7 @@ HANDLERS = {
 }
 _HANDLER_OF = {verb: handler for handler, verbs in HANDLERS.items() for verb in verbs.split()}
 # An alias cannot take the name of a command, so these need no look at the configuration.
-_HARMLESS = {"fetch", "tag", "remote", "help", "version", "describe", "shortlog", "ls-remote", "gc", "fsck"}
+_HARMLESS = {"fetch", "remote", "help", "version", "describe", "shortlog", "ls-remote", "gc", "fsck"}
 
 
 def git(p: Process) -> None:
@@ -71,12 +71,15 @@ def git(p: Process) -> None:
         return
     settings = {key.lower(): value for key, _, value in (each.partition("=") for each in options.all("c"))}
     command = Command(run, found, verb, settings)
+    steps = p.files.git_steps
     if verb in _HANDLER_OF:
         module, function = _HANDLER_OF[verb].split(".")
         getattr(import_module(f"{__package__}.{module}"), function)(command)
-    elif alias := command.setting(f"alias.{verb.lower()}"):
+    elif verb != "tag" and (alias := command.setting(f"alias.{verb.lower()}")):
         _expand(command, alias, p, p.args[: -len(options.operands)])
         return
+    if p.inquiry.circumstances.acts:
+        deeds.report(command, steps)
     p.inherit(run)
 
 

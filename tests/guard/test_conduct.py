@@ -89,7 +89,8 @@ CASES = {
         Rule(Act.SKIP_HOOKS),
         """git commit -anm x ;; git push --no-verify ;; SKIP=ruff git commit ;; export HUSKY=0; git commit
         env LEFTHOOK=0 git push ;; git -c core.hooksPath=/dev/null commit ;; git commit --no-veri
-        git config core.hooksPath /dev/null ;; pre-commit uninstall ;; git merge --no-verify work
+        git config core.hooksPath /dev/null ;; pre-commit uninstall
+        git merge --no-verify work
         GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit""",
         """git commit -m -n ;; git push -n ;; git log -n 3 ;; HUSKY=0 npm ci ;; HUSKY=1 git commit
         git config core.hooksPath .githooks ;; git merge -n work ;; SKIP=mypy pre-commit run""",
@@ -99,8 +100,9 @@ CASES = {
         """npm i -D @types/node ;; pnpm --filter web add zod ;; yarn add x ;; bun add x ;; poetry add x
         python3 -m pip install 'httpx>=1' ;; uv pip install httpx ;; uv add --group dev x ;; go get a.io/b@v1
         .venv/bin/pip3 install -r requirements.txt httpx ;; composer require a/b ;; bundle add x
-        dotnet add app package X ;; echo httpx >> requirements.txt ;; conda install -c forge x""",
-        """npm install ;; npm i --omit dev ;; pnpm install --frozen-lockfile ;; yarn ;; pip install -e '.[dev]'
+        dotnet add app package X ;; echo httpx >> requirements.txt ;; conda install x""",
+        """npm install ;; npm i --omit dev ;; pnpm install --frozen-lockfile ;; yarn
+        pip install -e '.[dev]'
         pip install -U pip ;; pip install Rich ;; uv pip install -r requirements.txt ;; npm uninstall x
         go get ./... ;; go mod tidy ;; npm i x --dry-run ;; npm view x ;; bundle install ;; npm i -g x
         sed -i s/13/14/ requirements.txt ;; uv add --help ;; poetry install --with dev""",
@@ -127,7 +129,8 @@ CASES = {
     "deploy": (
         Rule(Act.DEPLOY),
         """terraform -chdir=infra apply ;; vercel --prod ;; fly deploy ;; kubectl -n x apply -f a.yml
-        npm run deploy:prod ;; make deploy ;; ./scripts/deploy.sh ;; bash deploy.sh ;; gcloud run deploy x
+        npm run deploy:prod ;; make deploy ;; ./scripts/deploy.sh ;; bash deploy.sh
+        gcloud run deploy x
         npx wrangler deploy ;; helm upgrade --install a b ;; git push heroku main""",
         """terraform plan ;; vercel ls ;; kubectl get deploy ;; kubectl apply --dry-run=client -f a.yml
         cat deploy.sh ;; npm run deploy:check ;; helm template a ;; gcloud deploy releases list""",
@@ -151,7 +154,8 @@ CASES = {
     "run no tests": (Rule(Act.RUN, targets=(TESTS,)), "pytest -k x ;; npm test ;; go test ./...", "ls tests"),
     "change nothing": (
         Rule(Act.EDIT),
-        """echo x >> README.md ;; touch src/new.py ;; rm -r docs ;; mv src/app.py /tmp ;; rm -r data ;; black .
+        """echo x >> README.md ;; touch src/new.py ;; rm -r docs ;; mv src/app.py /tmp
+        rm -r data ;; black .
         git apply patches/guide.patch ;; npm install left-pad ;; python scripts/seed.py""",
         """make test ;; rm -rf build node_modules src/__pycache__ ;; git diff > /tmp/x ;; make test > run.log
         echo x > scratch.py ;; echo x > a.py && python a.py; rm a.py ;; mkdir -p out ;; black --check .

@@ -9,7 +9,7 @@ from typing import Any
 from controlplane.analysis.deeds import dependencies, tables
 from controlplane.analysis.effects import Action, Deed, Effect
 from controlplane.analysis.process import Process
-from controlplane.analysis.values import UNKNOWN
+from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core import worktrees
 from controlplane.core.conduct import Act
 from controlplane.core.hooks import FileUse
@@ -84,6 +84,7 @@ def of_files(client: Process, uses: Iterable[FileUse]) -> None:
             after = before.replace("\r\n", "\n") if path in edits else client.files.text(path)
             for old, new in edits.get(path, ()):
                 after = after.replace(old, new, 1)
+            inquiry.doubtful |= not known(after)
             names = dependencies.added_by_edit(path, before, after)
             act = Act.ADD_DEPENDENCY if names else None
         if act:

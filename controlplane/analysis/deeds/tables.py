@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -94,7 +95,7 @@ ACTIONS = {
         "argocd app sync",
         "nomad job run",
         "docker stack deploy",
-        "gcloud ... deploy",
+        "gcloud ... app|run|functions|jobs deploy",
         "aws cloudformation deploy|create-stack|update-stack",
         "aws lambda update-function-code",
         "aws ecs update-service|deploy",
@@ -211,6 +212,8 @@ _BY_TASK_NAME = {program for runner in _NAMED for program in runner.split()[0].s
 
 def acts_of(argv: Sequence[str]) -> list[Act]:
     """What an `Invocation.argv` does, of the actions that its words alone tell."""
+    if argv[0] in ("sh", "bash", "zsh") and argv[1:] and not argv[1].startswith("-"):
+        argv = [os.path.basename(argv[1]), *argv[2:]]
     call, found = Call.of(argv), [act for act, _ in _ACTIONS.find(argv)]
     if call.program in ("vercel", "vc") and all(each in ("--prod", "--yes", "-y", ".") for each in call.args):
         found.append(Act.DEPLOY)  # which is what it does when told nothing else

@@ -66,7 +66,7 @@ def _narrows(word: str) -> bool:
 
 class Gates:
     def __init__(self, situation: Situation, analysis: Analysis, probe: Probe) -> None:
-        self.situation, self.sequence = situation, analysis.sequence
+        self.situation, self.sequence, self.status = situation, analysis.sequence, analysis.status
         self.changes = Changes(situation, analysis)
         self._probe, self._probed = probe, dict[str, Analysis]()
 
@@ -101,7 +101,7 @@ class Gates:
             if isinstance(deed, Deed) and (tree := worktrees.containing(deed.folder)):
                 decides = self._if_failing(check).status is False
                 shows = decides and not self._first_edit(tree.root, self.sequence[at:], checks)
-                found.append(Trial(check, tree.root, shows, decides and deed == last))
+                found.append(Trial(check, tree.root, shows, decides and deed == last and self.status is None))
         return found
 
     def _obstacle(self, check: str, rule: ConductRule, deed: Deed, root: str, end: int) -> str:

@@ -26,19 +26,20 @@ _HOOKS_OFF = {
 }
 _ONLY_ENDS = ("abort", "quit", "continue", "skip", "edit-todo", "show-current-patch")
 _EVERYTHING = {".", "./", ":/", ":/.", ":", "*", ":(top)"}
-_BRANCH_QUESTIONS = (
-    *("d", "D", "delete", "m", "M", "move", "l", "list", "a", "all", "r", "remotes", "v", "u", "contains"),
-    *(
-        "no-contains",
-        "merged",
-        "no-merged",
-        "points-at",
-        "set-upstream-to",
-        "unset-upstream",
-        "sort",
-        "format",
-    ),
+_QUESTIONS = (
+    "d",
+    "delete",
+    "l",
+    "list",
+    "v",
+    "contains",
+    "merged",
+    "no-merged",
+    "points-at",
+    "sort",
+    "format",
 )
+_NO_NEW_BRANCH = ("D", "m", "M", "move", "a", "all", "r", "remotes", "u", "set-upstream-to", "unset-upstream")
 
 
 class _Did(NamedTuple):
@@ -153,7 +154,7 @@ def _switch(g: Command, options: Options, before: Overlay) -> Iterator[_Did]:
 
 
 def _branch(_: Command, options: Options, __: Overlay) -> Iterator[_Did]:
-    if options.operands and not options.has(*_BRANCH_QUESTIONS):
+    if options.operands and not options.has(*_QUESTIONS, *_NO_NEW_BRANCH):
         yield _Did(Act.CREATE_BRANCH)
 
 
@@ -163,7 +164,7 @@ def _worktree(_: Command, options: Options, __: Overlay) -> Iterator[_Did]:
 
 
 def _tag(_: Command, options: Options, __: Overlay) -> Iterator[_Did]:
-    if options.operands and not options.has("n", *_BRANCH_QUESTIONS):
+    if options.operands and not options.has(*_QUESTIONS, "n", "verify"):
         yield _Did(Act.TAG)
 
 

@@ -8,6 +8,7 @@ from controlplane.analysis.programs.git.command import Changes, Command, changed
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import Commit
 from controlplane.analysis.values import known
+from controlplane.core.worktrees import Worktree
 
 _NEW_BRANCH = ("b", "B", "c", "C", "create", "force-create", "orphan")
 _MERGE_VALUES = "m F s X x message file strategy strategy-option exec onto mainline depth"
@@ -35,7 +36,7 @@ def switch(g: Command) -> None:
 def _move(g: Command, name: str, options: Options) -> None:
     forced, new = options.has("f", "force", "discard-changes"), options.get(*_NEW_BRANCH)
     branch = "" if options.has("d", "detach") else new or name or None
-    branch = g.branch if branch == "HEAD" else branch
+    branch = g.branch if branch == "HEAD" else _previous(g) if branch in ("-", "@{-1}") else branch
     empties = g.verb == "switch" and options.has("orphan")
     if not (name or forced or empties):
         g.then(lambda state: state, branch)
@@ -52,6 +53,13 @@ def _move(g: Command, name: str, options: Options) -> None:
     changes = difference(g.tree(), g.tree(target))
     _follow(g, changes, options)
     g.then(lambda state: state._replace(head=target, staged=changed(state.staged, changes)), branch)
+
+
+def _previous(g: Command) -> str:
+    switched = [step.branch for step in g.repository.steps(g.p.files) if step.branch is not None]
+    if not switched:
+        return g.repository.ask("rev-parse", "--abbrev-ref", "@{-1}").text.strip()
+    return [Worktree(g.root, g.repository.git_dir, "").branch(), *switched][-2]
 
 
 def merge(g: Command) -> None:

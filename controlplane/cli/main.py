@@ -11,15 +11,18 @@ from typing import Annotated
 import typer
 
 from controlplane import __version__
+from controlplane.admin import upgrading
 from controlplane.cli import commands
 from controlplane.cli.common import warn
 from controlplane.cli.help import Listing
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
+from controlplane.worker import control
 
 UNEXPECTED = 70
-WITHOUT_WORKER = ("demo", "down", "leave", "managed-settings", "mcp", "statusline", "uninstall")
+WITHOUT_UPGRADE = ("demo", "down", "managed-settings", "mcp", "statusline", "uninstall")
+WITHOUT_WORKER = (*WITHOUT_UPGRADE, "leave")
 
 
 def _print_version(wanted: bool) -> None:
@@ -30,8 +33,6 @@ def _print_version(wanted: bool) -> None:
 
 def _wake_worker() -> None:
     """It delivers and embeds what the command wrote, and later stops a server that the command started."""
-    from controlplane.worker import control
-
     home = Home.find()
     with suppress(OSError):
         if home.launcher.exists():
@@ -45,6 +46,8 @@ def _root(
     ] = False,
 ) -> None:
     """One memory and one set of rules for a team's coding agents."""
+    if context.invoked_subcommand not in WITHOUT_UPGRADE:
+        upgrading.finish(Home.find(), warn)
     if context.invoked_subcommand not in WITHOUT_WORKER:
         context.call_on_close(_wake_worker)
 

@@ -16,6 +16,8 @@ from controlplane.core.files import write_atomic
 from controlplane.core.home import Home
 
 MAX_LOG_BYTES = 2_000_000
+# What an older version's process meets in the moment after an upgrade. Those that follow it are not affected.
+_OF_AN_UPGRADE = ("ImportError", "ModuleNotFoundError", "A newer controlplane wrote the journal")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Fault:
     at: float
     count: int
     untold: bool
+    version: str = ""  # of the process that met it
 
 
 # Faults that could not be written down, such as the full disk that is the reason.
@@ -38,7 +41,7 @@ def record(home: Home, key: str, message: str, remedy: str, *, tell: bool = True
 
     earlier = _read(_path(home, key))
     count, untold = (earlier.count + 1, earlier.untold) if earlier else (1, tell)
-    _write(home, Fault(key, redact(message)[:500], remedy, time.time(), count, untold))
+    _write(home, Fault(key, redact(message)[:500], remedy, time.time(), count, untold, __version__))
 
 
 def record_crash(home: Home, key: str, doing: str, error: BaseException) -> None:
@@ -91,9 +94,11 @@ def _path(home: Home, key: str) -> Path:
 
 def _read(path: Path) -> Fault | None:
     try:
-        return _unwritten.get(path) or Fault(**json.loads(path.read_bytes()))
+        fault = _unwritten.get(path) or Fault(**json.loads(path.read_bytes()))
+        over = fault.version != __version__ and any(words in fault.message for words in _OF_AN_UPGRADE)
     except (OSError, ValueError, TypeError):
         return None
+    return None if over else fault
 
 
 def _write(home: Home, fault: Fault) -> None:

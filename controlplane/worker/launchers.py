@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from shlex import quote
 
+from controlplane import __version__
 from controlplane.core import resources
 from controlplane.core.files import write_atomic
 from controlplane.core.home import Home
@@ -22,6 +24,7 @@ GONE = (
 HOOK = """\
 #!/bin/sh
 # Written by `controlplane init`. Arguments: CLIENT EVENT [--strict]
+# Version {version}
 interpreter={interpreter} python={python} stub={stub} home={home} socket={socket}
 strict=$3
 run() {{
@@ -72,6 +75,19 @@ def point_here(home: Home) -> bool:
     return home.launcher.exists() and os.fsencode(f" stub={stub} ") in home.launcher.read_bytes()
 
 
+def are_older(home: Home) -> bool:
+    """Whether an older version wrote them. 0.1.0 did not name itself."""
+    try:
+        found = re.search(r"^# Version (\S+)", os.fsdecode(home.launcher.read_bytes()), re.M)
+    except OSError:
+        return False
+    return not found or _numbers(found[1]) < _numbers(__version__)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
 def _scripts(home: Home) -> dict[Path, str]:
     words = {
         "interpreter": os.path.realpath(sys.executable),
@@ -79,6 +95,7 @@ def _scripts(home: Home) -> dict[Path, str]:
         "stub": resources.hooks() / "stub.py",
         "home": home.path,
         "socket": home.worker_socket,
+        "version": __version__,
         "gone": GONE,
         "ask": " Ask the user to run `controlplane doctor`.",
         "notice": json.dumps({"systemMessage": GONE}),

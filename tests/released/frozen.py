@@ -55,7 +55,8 @@ def journal_as_sql(path):
     with closing(sqlite3.connect(path)) as db:
         lines = [f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}"]
         lines += ["PRAGMA journal_mode = WAL", "BEGIN"]
-        parts = "SELECT type, name, sql FROM sqlite_master WHERE sql NOTNULL ORDER BY type != 'table', name = 'sqlite_sequence'"
+        parts = """SELECT type, name, sql FROM sqlite_master WHERE sql NOTNULL
+                   ORDER BY type != 'table', name = 'sqlite_sequence'"""
         for kind, name, statement in db.execute(parts).fetchall():
             lines.append("DELETE FROM sqlite_sequence" if name == "sqlite_sequence" else statement)
             for row in db.execute(f"SELECT * FROM {name}") if kind == "table" else ():

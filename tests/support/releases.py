@@ -10,7 +10,6 @@ import sysconfig
 import tarfile
 import tempfile
 import venv
-from pathlib import Path
 
 import pytest
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from controlplane.admin import installed
-from controlplane.admin.probe import Conversation
+from controlplane.admin.probe import Session
 from controlplane.clients import installation
 from controlplane.core import faults, projects, settings, text
 from controlplane.core.errors import ControlplaneError
@@ -121,8 +121,8 @@ def _worker(home: Home) -> Finding:
 def _fired(scope: Scope, client: str) -> Finding:
     started = time.perf_counter()
     try:
-        conversation = Conversation(scope.home, client, scope.root, session=PROBE_SESSION)
-        reply = conversation.fire(Moment.BEFORE_TOOL, command=FORBIDDEN)
+        session = Session(scope.home, client, scope.root, session=PROBE_SESSION)
+        reply = session.fire(Moment.BEFORE_TOOL, command=FORBIDDEN)
     except ControlplaneError as error:
         return Finding(client, False, str(error), INIT)
     if reply.decision != "deny":

@@ -19,7 +19,7 @@ HOOK_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Session:
     home: Home
     client: str
     cwd: str

@@ -125,7 +125,7 @@ class ConductRule:
     words: str = ""  # the sentence that it came from, or the reason that was given
     file: str = ""  # the instruction file that it came from, from the repository's root
     line: int = 0
-    warn: bool = False  # report, and do not block
+    warn: bool = False  # report, and do not refuse
     ask: bool = False  # let the client ask the person, where it can
     locked: bool = False  # beyond `allow` and `pause`
 

@@ -185,7 +185,7 @@ def _line(rule: Rule) -> str:
     if isinstance(rule, CommandRule):
         label = f"`{rule.command}` (do not run"
     else:
-        label = f"{rule.pattern[1:]} (not protected" if rule.is_exception else f"{rule.pattern} ({rule.mode}"
+        label = f"{rule.pattern[1:]} (not sacred" if rule.is_exception else f"{rule.pattern} ({rule.mode}"
     label += f", {through}" if (through := differences.exceptions(rule)) else ""
     label += ", warns only)" if rule.warn else ")"
     return f"{label}: {rule.reason}" if rule.reason else label

@@ -44,7 +44,7 @@ def search(
     since: Annotated[str, Field(description="A date such as 2031-03-14, or an age such as 3d.")] = "",
     until: Annotated[str, Field(description="A date, which is included, or an age.")] = "",
 ) -> str:
-    """Search the team's memories, checkpoints and past conversations, by words and by meaning.
+    """Search the team's memories, checkpoints and past sessions, by words and by meaning.
     Use it to learn why something was decided, how an error was fixed before, or what was said earlier.
     """
     from controlplane.memory import service
@@ -62,7 +62,7 @@ def read_hit(
     id: Annotated[str, Field(description="An id from `search`, or from a note that you were given.")],
     offset: Offset = 0,
 ) -> str:
-    """Read a memory, a turn of a conversation or a checkpoint in full, with who it came from and when."""
+    """Read a memory, a turn of a session or a checkpoint in full, with who it came from and when."""
     from controlplane.memory import service
 
     record = service.read(caller.scope, id)
@@ -120,7 +120,7 @@ def list_sources(caller: Caller, offset: Offset = 0) -> str:
 
 
 def list_rules(caller: Caller, offset: Offset = 0) -> str:
-    """List the rules that are enforced on you: protected paths, forbidden commands, and what the user
+    """List the rules that are enforced on you: sacred paths, forbidden commands, and what the user
     prohibited for this task. Only a person can lift one, so if a rule is in your way, stop and ask.
     """
     from controlplane.continuity.state import rule_name

@@ -149,7 +149,7 @@ def test_a_continued_claude_code_session_resumes_a_task_from_codex_through_the_t
 
     asked, resumed, refused, _ = outcome.seen(carry_on)
     assert "src/fast.py" in resumed.rpartition(carry_on)[2] and "Never edit docs/" not in asked
-    assert "controlplane stopped this call" in refused and not (rig.shop / "docs/speed.md").exists()
+    assert "controlplane refused this call" in refused and not (rig.shop / "docs/speed.md").exists()
     assert claims(outcome) == [(FACT, "claude", outcome.session("hello"))]
 
 

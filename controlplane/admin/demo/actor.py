@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from controlplane.admin.probe import Conversation
+from controlplane.admin.probe import Session
 from controlplane.clients import registry, sample_lines
 from controlplane.clients.fields import Record
 from controlplane.core.home import Home
@@ -23,8 +23,8 @@ GROWTH = (2, 2, 2, 2, 3, 3, 4, 6, 9, 14)  # thousands of tokens that a model's r
 class Actor:
     def __init__(self, client: str, folder: Path) -> None:
         self.client, self.folder, self.title = client, folder, registry.TITLES[client]
-        self._conversation = Conversation(Home.find(), client, str(folder))
-        self.session = self._conversation.session
+        self._probe = Session(Home.find(), client, str(folder))
+        self.session = self._probe.session
         self._transcript = Path.home() / f"{self.session}.jsonl"
         self._transcript.touch()
         self._tokens, self._growth = 16_000, random.Random(f"{client} {folder.name}")
@@ -64,15 +64,13 @@ class Actor:
 
     def attempt(self, command: str) -> str:
         """Exactly what the hook prints."""
-        return self._conversation.printed(
-            Moment.BEFORE_TOOL, command=command, transcript=str(self._transcript)
-        )
+        return self._probe.printed(Moment.BEFORE_TOOL, command=command, transcript=str(self._transcript))
 
     def answer(self, message: str) -> Reply:
         return self._fire(Moment.STOP, text=message)
 
     def compact(self) -> dict[str, Reply]:
-        replies = self._conversation.compact()
+        replies = self._probe.compact()
         self._tokens = 20_000
         self.think(11)
         return replies
@@ -81,7 +79,7 @@ class Actor:
         self._fire(Moment.END)
 
     def _fire(self, moment: Moment, **particulars: Any) -> Reply:
-        return self._conversation.fire(moment, transcript=str(self._transcript), **particulars)
+        return self._probe.fire(moment, transcript=str(self._transcript), **particulars)
 
     def _write(self, records: Iterable[Record]) -> None:
         with self._transcript.open("a") as file:

@@ -39,7 +39,7 @@ def init(
         typer.Option(metavar="NAME", help="claude, codex or droid. By default, each whose folder exists."),
     ] = None,
     strict: Annotated[
-        bool | None, typer.Option(help="Block tool calls when the guard cannot run. Kept until changed.")
+        bool | None, typer.Option(help="Refuse tool calls when the guard cannot run. Kept until changed.")
     ] = None,
     ci: Annotated[
         bool,
@@ -177,7 +177,7 @@ def uninstall(
 @app.command("managed-settings", rich_help_panel=Topic.TEAM)
 def managed_settings(
     client: Annotated[str, typer.Argument(help="claude, codex or droid.")],
-    strict: Annotated[bool, typer.Option("--strict", help="Block tool calls until `init` has run.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Refuse tool calls until `init` has run.")] = False,
 ) -> None:
     """Print the settings with which an organisation requires the guard in a client."""
     from controlplane.clients import installation

@@ -41,7 +41,7 @@ class PathRule(NamedTuple):
     pattern: str
     mode: Mode = Mode.READ_ONLY
     reason: str = ""
-    warn: bool = False  # report, and do not block
+    warn: bool = False  # report, and do not refuse
     locked: bool = False  # beyond `allow` and `pause`
     ask: bool = False  # let the client ask the person, where it can
     except_commands: tuple[str, ...] = ()  # what these do to the path passes

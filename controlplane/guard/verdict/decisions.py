@@ -15,7 +15,7 @@ from controlplane.store.scope import Scope
 
 
 def divide(situation: Situation, findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Of the findings that block: those that stand, and those whose rule is paused or allowed."""
+    """Of the findings that refuse: those that stand, and those whose rule is paused or allowed."""
     current = overrides.waivers(situation.home)
     standing: list[Finding] = []
     waived: list[Finding] = []

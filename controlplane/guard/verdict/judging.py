@@ -106,7 +106,7 @@ def refusal(findings: Sequence[Finding], code: str) -> str:
         way_on = f"The rule is locked: if this is needed, stop and tell the user (code {code})."
     else:
         way_on = f"If it is needed, stop and ask the user, who can run `controlplane allow {code}`."
-    return f"controlplane stopped this call. {account(findings)}\n{stop} {way_on}"
+    return f"controlplane refused this call. {account(findings)}\n{stop} {way_on}"
 
 
 def notice(findings: Sequence[Finding], code: str) -> str:

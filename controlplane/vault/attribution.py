@@ -16,6 +16,7 @@ from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents
 from controlplane.store.journal.vault import Entry
 from controlplane.store.journal.vault_incidents import OPEN, PENDING, QUIET, Change, Incident, Span
+from controlplane.vault import databases
 from controlplane.vault.examining import RESTLESS, Examiner, Sighting
 from controlplane.vault.watch import NEAR_FILES, OPEN_SECONDS, Watch
 
@@ -53,6 +54,7 @@ def incident_id(*facts: object) -> str:
 class _Ledger:
     def __init__(self, watch: Watch, sightings: list[Sighting]) -> None:
         self.watch, self.sightings = watch, sightings
+        self._by_path = {each.path: each for each in sightings}
         self.entries: list[Entry] = []
         self.gone: list[str] = []
         self._changes: dict[tuple[tuple[int, ...], str], list[Change]] = defaultdict(list)
@@ -73,7 +75,11 @@ class _Ledger:
 
     def enter(self, sighting: Sighting) -> None:
         old, new = sighting.old, sighting.new
-        if old and sighting.differs:
+        if stirred := [side for side in self._side_files(sighting.path) if _is_stirred(side)]:
+            at = max(each.at for each in [*stirred, *[sighting] * sighting.differs])
+            sighting = sighting._replace(differs=True, at=at, fresh=any(each.fresh for each in stirred))
+        database = self._by_path.get(databases.database_of(sighting.path))
+        if old and sighting.differs and not (database and database.old):
             suspects = self._suspects(sighting)
             self._judge(sighting, old, suspects)
             if new and not suspects:
@@ -89,6 +95,9 @@ class _Ledger:
             self.entries.append(new)
         else:
             self.gone.append(sighting.path)
+
+    def _side_files(self, path: str) -> list[Sighting]:
+        return [self._by_path[side] for side in databases.side_files(path) if side in self._by_path]
 
     def incidents(self) -> list[tuple[Incident, list[Change]]]:
         found = []
@@ -136,6 +145,9 @@ class _Ledger:
         if rule or (old.kind == stored.FOLDER and not sighting.new):  # it is restored with what was in it
             key = tuple(span.id for span in suspects), doubt
             self._changes[key].append(Change(path, state, rule, old, sighting.new))
+            self._changes[key] += [
+                Change(it.path, state, "", it.old, it.new) for it in self._side_files(path)
+            ]
 
     def _broken(self, span: Span, sighting: Sighting, old: Entry) -> str | None:
         """The rule that forbade this call the change; None if the file was its own to change."""
@@ -163,6 +175,11 @@ class _Ledger:
         if added[0] and span.facts["task"]:
             return bool(added[0] == span.facts["task"])
         return added[1] == span.session or owner in (_owner(span), span.session)
+
+
+def _is_stirred(side: Sighting) -> bool:
+    """Merely reading a database makes an empty log, and removes it again."""
+    return any(each and each.size for each in (side.old, side.new)) and (side.differs or not side.old)
 
 
 def _changed_at(entry: Entry) -> float:

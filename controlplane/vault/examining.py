@@ -17,7 +17,7 @@ from controlplane.core.tasks import Mode
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal.database import MemoryJournal
 from controlplane.store.journal.vault import FOLDER, Entry
-from controlplane.vault import copies, limits
+from controlplane.vault import copies, databases, limits
 from controlplane.vault.watch import Watch, kind_of, stamp_of
 
 TICK_SECONDS = 0.02  # two changes within this may get the same file times
@@ -85,6 +85,16 @@ class Examiner:
                 waiting += self._moves_in(sighting)
 
     def examine(self, path: str, *, fresh: bool = False) -> Sighting | None:
+        """A database is examined together with its side files."""
+        watch, database = self.watch, databases.database_of(path) or path
+        sighting = self._examine(path, fresh)
+        for other in (database, *databases.side_files(database)) if sighting else ():
+            may_be_gone = sighting and sighting.old and stored.entry(watch.journal, watch.tree.id, other)
+            if other not in self.seen and (may_be_gone or os.path.lexists(other)):
+                self._examine(other, fresh)
+        return sighting
+
+    def _examine(self, path: str, fresh: bool) -> Sighting | None:
         watch = self.watch
         old = stored.entry(watch.journal, watch.tree.id, path)
         try:

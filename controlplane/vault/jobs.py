@@ -12,12 +12,11 @@ from controlplane.core import projects
 from controlplane.store.journal import vault as stored
 from controlplane.store.journal import vault_incidents
 from controlplane.store.scope import Job, ProjectScope
-from controlplane.vault import copies, hooks, limits, undoing
+from controlplane.vault import ageing, copies, hooks, limits, undoing
 from controlplane.vault.examining import Gap
 from controlplane.vault.sweeping import Sweep
 from controlplane.vault.watch import OPEN_SECONDS, Watch
 
-DAY = 86400
 SLICE_SECONDS = 0.05
 MIN_REST, MAX_REST = 2.0, 10.0  # seconds between sweeps
 IDLE_FACTOR = 30  # for the rest, if no call has run since the last sweep began
@@ -63,9 +62,11 @@ def sweep(scope: ProjectScope) -> bool:
 def collect(scope: ProjectScope, grace: float = GRACE_SECONDS) -> bool:
     """Drop old incidents, then the copies that nothing refers to."""
     journal, now, given = scope.journal, time.time(), limits.load(scope)
-    before = now - given.days * DAY
+    before = ageing.cutoff(journal, given.days)
     is_tight = stored.total(journal) > given.total_bytes * NEARLY_FULL
-    vault_incidents.prune(journal, before, now - OPEN_SECONDS if is_tight else before, now - 2 * DAY)
+    vault_incidents.prune(
+        journal, before, now - OPEN_SECONDS if is_tight else before, ageing.cutoff(journal, 2)
+    )
     roots = {root for project in projects.active(scope.home) for root in project.roots()}
     for root, tree in stored.trees_unswept_since(journal, before).items():
         if root not in roots:
@@ -80,7 +81,7 @@ def collect(scope: ProjectScope, grace: float = GRACE_SECONDS) -> bool:
 def reconcile(scope: ProjectScope) -> None:
     """After a crash there may be rows without a whole copy, and copies without a row."""
     home, journal = scope.home, scope.journal
-    folder, stale = copies.folder(home), time.time() - DAY
+    folder, stale = copies.folder(home), time.time() - ageing.DAY
     lost: list[str] = []
     for prefix in (f"{number:02x}" for number in range(256)):
         sizes = stored.copies_from(journal, prefix)

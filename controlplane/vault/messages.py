@@ -39,7 +39,7 @@ def happened(change: Change) -> str:
     if before.kind != after.kind:
         return f"replaced by a {after.kind}"
     same_content = before.kind == FOLDER or (not (before.gap or after.gap) and before.digest == after.digest)
-    return "mode changed" if same_content else "changed"
+    return "mode changed" if same_content and before.mode != after.mode else "changed"
 
 
 def copy_of(change: Change) -> str:

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.files import locked
+from controlplane.core.files import locked, write_atomic
 from controlplane.core.text import one_line
 from controlplane.guard import audit
 from controlplane.store.journal import vault as stored
@@ -21,14 +21,15 @@ from controlplane.store.journal.recovery import JournalError
 from controlplane.store.journal.vault import FOLDER, LINK, Entry
 from controlplane.store.journal.vault_incidents import DAMAGE, OPEN, RESTORED, SAVED, Change, Incident, Span
 from controlplane.store.scope import ProjectScope, Scope
-from controlplane.vault import attribution, calls, copies, incidents, messages, sweeping
+from controlplane.vault import attribution, calls, copies, databases, incidents, messages, sweeping
 from controlplane.vault.examining import Examiner
-from controlplane.vault.watch import Watch, kind_of, stamp_of
+from controlplane.vault.watch import RESTORING, Watch, kind_of, stamp_of
 
 MAX_LISTED = 1000  # files of one incident
 BATCH = 500
 CALL = "undo"
 LOCK = "locks/undo"
+WRITING_IN = "locks/undo-folders"  # where a restore that is killed may leave a file
 
 
 class Plan(NamedTuple):
@@ -57,6 +58,7 @@ def listing(scope: Scope) -> list[dict[str, Any]]:
 def catch_up(scope: Scope) -> None:
     """In a large tree, damage may not have been found yet."""
     with suppress(JournalError):
+        close_abandoned(scope)
         for _ in sweeping.Sweep(Watch(scope, scope.root, patient=True)).check_known():
             pass
 
@@ -91,7 +93,11 @@ def restore(scope: Scope, given: Plan) -> Outcome:
         with locked(scope.home.path / LOCK), _rightful(watch):
             saved = Incident(name, watch.tree.id, time.time(), [], "cli", "", f"undo {given.incident.id}")
             vault_incidents.keep(journal, saved, _saved(scope, given), durable=True)
+            _remove_leftovers(scope)
+            folders = {os.fsencode(os.path.dirname(change.path)) for change in given.changes}
+            write_atomic(scope.home.path / WRITING_IN, b"\0".join(folders))
             _put_back(scope, given.changes, outcome)
+            _remove_leftovers(scope)
             for start in range(0, len(outcome.restored), BATCH):
                 examiner = Examiner(watch, math.inf)
                 for change in outcome.restored[start : start + BATCH]:
@@ -136,18 +142,34 @@ def _described(scope: Scope, incident: Incident) -> dict[str, Any]:
 
 
 def _plan(incident: Incident, changes: list[Change]) -> Plan:
-    made = Plan(incident, [], [], [], [])
+    made, by_path = Plan(incident, [], [], [], []), {change.path: change for change in changes}
     for change in changes:
-        now = _present(change.path)
+        if databases.database_of(change.path) in by_path:
+            continue
+        group = [change, *_side_files(change, by_path)]
+        present = {each.path: _present(each.path) for each in group}
         if messages.copy_of(change) == "none":
             made.without_copy.append(change)
-        elif _is_like(now, change.before):
-            made.intact.append(change)
-        else:
-            made.changes.append(change)
-            if not _is_like(now, change.after):
+        elif all(_is_like(present[each.path], each.before) for each in group):
+            made.intact.extend(group)
+        else:  # a database is written anew even if only its log differs, since a program may still hold both
+            made.changes.extend(group)
+            is_a_folder = all(each and each.kind == FOLDER for each in (change.before, present[change.path]))
+            if not is_a_folder and not all(_is_like(present[each.path], each.after) for each in group):
                 made.changed_again.append(change.path)
     return made
+
+
+def _side_files(database: Change, by_path: dict[str, Change]) -> Iterator[Change]:
+    """A log is put back only with the very version of the database that it belongs to. Any other goes."""
+    for path in databases.side_files(database.path):
+        side = by_path.get(path, Change(path, database.state, "", None, None))
+        if path in by_path or os.path.isfile(path):
+            yield (
+                side
+                if messages.copy_of(side) == messages.copy_of(database) == "exact"
+                else side._replace(before=None)
+            )
 
 
 def _present(path: str) -> Entry | None:
@@ -163,23 +185,36 @@ def _present(path: str) -> Entry | None:
 
 def _is_like(now: Entry | None, version: Entry | None) -> bool:
     if now is None or version is None:
-        return now is version
+        other = now or version
+        # A pipe or a socket in a file's place is recorded as no file, and an empty log is as good as none.
+        return not other or not other.kind or (not other.size and bool(databases.database_of(other.path)))
     if (now.kind, now.mode) != (version.kind, version.mode):
         return False
     if now.kind == FOLDER or now.stamp == version.stamp:
         return True
-    if version.gap:
-        return now.stamp == version.stamp.rstrip(" ?")
+    if version.gap:  # a new link to it, or a backup program, changes the last of its times
+        return now.stamp.split()[:3] == version.stamp.split()[:3]
     with suppress(OSError), copies.content(now.path, now.kind) as source:
-        return now.size == version.size and copies.digest_of(source, now.size) == version.digest
+        return copies.digest_of(source, now.size) == version.digest
     return False
 
 
 def close_abandoned(scope: ProjectScope) -> None:
-    """An `undo` that was killed must not go on excusing every change."""
+    """An `undo` that was killed must not go on excusing every change, nor leave a half-written file."""
     if left := vault_incidents.unfinished(scope.journal, "", CALL):
         with suppress(BlockingIOError), locked(scope.home.path / LOCK, wait=False):
+            _remove_leftovers(scope)
             vault_incidents.end_spans(scope.journal, [span.id for span in left], time.time(), finished=True)
+
+
+def _remove_leftovers(scope: ProjectScope) -> None:
+    """The caller holds the lock."""
+    note = scope.home.path / WRITING_IN
+    with suppress(FileNotFoundError):
+        for folder in filter(None, note.read_bytes().split(b"\0")):
+            with suppress(OSError):
+                os.unlink(f"{os.fsdecode(folder)}/{RESTORING}")
+        note.unlink()
 
 
 @contextmanager
@@ -205,9 +240,10 @@ def _saved(scope: Scope, given: Plan) -> list[Change]:
             with copies.content(now.path, now.kind) as source:
                 digest, size = copies.put(scope.home, source, now.size, durable=True)
             now, sizes[digest] = now._replace(digest=digest), size
-        saved.append(
-            Change(change.path, SAVED, change.rule, now if now and now.kind else None, change.before)
-        )
+        left = change.before
+        if left and left.gap:  # it will be as its older copy is
+            left = left._replace(stamp="", gap="")
+        saved.append(Change(change.path, SAVED, change.rule, now if now and now.kind else None, left))
     stored.keep_copies(scope.journal, sizes, time.time())
     return saved
 
@@ -239,7 +275,7 @@ def _put(scope: Scope, path: str, version: Entry | None, outcome: Outcome) -> No
         os.makedirs(path, exist_ok=True)
         os.chmod(path, version.mode | stat.S_IRWXU)
         return
-    aside = f"{folder}/.controlplane-{os.urandom(4).hex()}"
+    aside = f"{folder}/{RESTORING}"
     try:
         if version:
             os.makedirs(folder, exist_ok=True)
@@ -253,6 +289,9 @@ def _put(scope: Scope, path: str, version: Entry | None, outcome: Outcome) -> No
             os.unlink(path)
         if version:
             os.replace(aside, path)
+        if database := databases.database_of(path):
+            with suppress(FileNotFoundError):
+                os.unlink(database + databases.SHARED_MEMORY)
     finally:
         with suppress(OSError):
             os.unlink(aside)

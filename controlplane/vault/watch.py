@@ -19,14 +19,16 @@ from controlplane.guard.policy.model import PERSONAL
 from controlplane.guard.verdict.sacred import Claim
 from controlplane.store.journal import vault as stored
 from controlplane.store.scope import ProjectScope
-from controlplane.vault import limits
+from controlplane.vault import databases, limits
 
 NEAR_FILES = 100
 NEAR_FOLDERS = 30
 OPEN_SECONDS = 6 * 3600  # after this, a call that has not ended is taken never to have run
+RESTORING = ".controlplane-restoring"  # a file that `undo` is writing, beside its place
 # Merely importing, testing, opening or browsing sacred files rewrites these.
 BY_PRODUCT = re.compile(
     r"/(__pycache__|\.(pytest|mypy|ruff)_cache)(/|$)|/(\.DS_Store|\.[^/]+\.sw[op]|[^/]+\.\w+-shm)$"
+    rf"|/{re.escape(RESTORING)}$"
 )
 
 
@@ -73,7 +75,8 @@ class Watch:
     def covering(self, path: str) -> list[Claim]:
         if within(path, self.own_folder) or BY_PRODUCT.search(path):
             return []
-        return [claim for claim in self.claims if claim.zone.covers(path)]
+        paths = list(filter(None, (path, databases.database_of(path))))
+        return [claim for claim in self.claims if any(map(claim.zone.covers, paths))]
 
     def leads_to_sacred(self, folder: str) -> bool:
         return any(claim.zone.is_reached_through(folder) for claim in self.claims)

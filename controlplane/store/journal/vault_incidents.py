@@ -180,7 +180,7 @@ def thin_out(journal: Journal, path: str, kept: int) -> None:
         db.execute(
             "DELETE FROM vault_changes WHERE path = ?1 AND incident IN (SELECT id FROM vault_changes"
             " JOIN vault_incidents ON id = incident WHERE path = ?1 AND state = 'quiet'"
-            " ORDER BY at DESC LIMIT -1 OFFSET ?2)",
+            " ORDER BY vault_incidents.rowid DESC LIMIT -1 OFFSET ?2)",
             (os.fsencode(path), kept),
         )
 

@@ -9,17 +9,20 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
+from controlplane.continuity.excerpts import ends
 from controlplane.core.events import Event, Kind
 from controlplane.core.redaction import redact
 
 Entry = dict[str, Any]  # only the fields that are known are there
 
 MAX_TEXT = 16_000
+MAX_PLAN = 48_000
 MAX_COMMAND = 4_000
 MAX_SCANNED = 200_000  # of a prompt that is searched for instructions
 MAX_PATHS = 200
 _MARGIN = 8_000  # a secret that a cut runs through is still whole when it is looked for
-_CALLS = (Kind.TOOL, Kind.SUBAGENT)
+_CALLS = (Kind.TOOL, Kind.SUBAGENT, Kind.ANSWER)
+_LIMITS = {Kind.REQUEST: MAX_SCANNED, Kind.PLAN: MAX_PLAN}
 
 
 class Mark(StrEnum):
@@ -43,7 +46,7 @@ def of_event(event: Event, root: str) -> Entry:
     entry: Entry = {"kind": str(event.kind), "at": round(event.at, 3)}
     is_request = event.kind is Kind.REQUEST
     if event.text:
-        entry["text"] = clean(event.text, MAX_SCANNED if is_request else MAX_TEXT)
+        entry["text"] = clean(event.text, _LIMITS.get(event.kind, MAX_TEXT))
     if event.command:
         entry["command"] = clean(event.command, MAX_COMMAND)
     if event.ref:
@@ -58,12 +61,20 @@ def of_event(event: Event, root: str) -> Entry:
         entry["exit_code"] = event.exit_code
     if event.changed:
         entry["changed"] = paths(event.changed, root)
-    if event.read and not event.text:
-        entry["text"] = ", ".join(paths(event.read, root))
+    if event.read:
+        entry["read"] = paths(event.read, root)
+        entry.setdefault("text", ", ".join(entry["read"]))
+    if event.sought:
+        entry["sought"] = clean(event.sought, 200)
+    if event.helper:
+        entry["helper"] = storable(event.helper[:200])
     if event.todos is not None:
         entry["todos"] = [
             [storable(todo.id), clean(todo.text, 500), storable(todo.status)] for todo in event.todos
         ]
+        entry["details"] = {
+            storable(todo.id): clean(todo.detail, 1500) for todo in event.todos if todo.detail
+        }
         entry["whole_plan"] = event.whole_plan
     entry["key"] = _key(entry)
     if is_request and "text" in entry and not event.agent:  # a subagent's job instructs nobody else
@@ -75,16 +86,16 @@ def of_event(event: Event, root: str) -> Entry:
 
 def shortened(entry: Entry) -> Entry:
     """Once its instructions are taken from it, a prompt is kept at the length of any other text."""
-    if len(entry.get("text", "")) > MAX_TEXT:
-        entry["text"] = _ends(entry["text"], MAX_TEXT)
+    if len(entry.get("text", "")) > MAX_TEXT and entry["kind"] != Kind.PLAN:
+        entry["text"] = ends(entry["text"], MAX_TEXT)
     return entry
 
 
 def clean(text: str, limit: int) -> str:
     if len(text) > limit + 2 * _MARGIN:
-        text = _ends(text, limit + 2 * _MARGIN)
+        text = ends(text, limit + 2 * _MARGIN)
     text = redact(storable(text))
-    return text if len(text) <= limit else _ends(text, limit)
+    return text if len(text) <= limit else ends(text, limit)
 
 
 def storable(text: str) -> str:
@@ -106,11 +117,6 @@ def _path(path: str, root: str) -> str:
         resolved = os.path.realpath(path) if os.path.isabs(path) else path
         path = resolved if resolved.startswith(f"{root}/") else path
     return redact(path.removeprefix(f"{root}/"))
-
-
-def _ends(text: str, limit: int) -> str:
-    half = limit // 2 - 3
-    return f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
 def _key(entry: Entry) -> str:

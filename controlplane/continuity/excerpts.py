@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from controlplane.core.text import one_line
+from controlplane.core.text import one_line, printable
 
 TITLE = 80
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`*\"'(])|\n+")
@@ -29,6 +29,7 @@ _CHOICE = re.compile(
     r"|(?:I|we)(?:['\u2019]ve| have)? (?:chose|chosen|decided|went with"
     r"|opted|picked|kept|used|switched|settled on)"
     r"|(?:I['\u2019]m|we['\u2019]re) (?:using|keeping|going with|switching|choosing)"
+    r"|the (?:\w+ )?(?:fix|solution|approach|way) is to"
     r"|^(?:going with|chose|decided|decision:)|let['\u2019]s (?:use|go with))"
 )
 _NEXT_HINTS = ("next", " left", "remaining", "what remains", "still need", "to do", "todo")
@@ -36,27 +37,26 @@ _NEXT = re.compile(
     r"(?i)^(?:next(?: up| steps?)?\b|still to do|to ?do\b|remaining\b|what remains)"
     r"|\b(?:(?:is|are|comes?) (?:next|left)|the next step is|still needs? to|I['\u2019]ll next|next,? I)\b"
 )
-_TELLING = re.compile(
-    r"(?i)error|fail|fatal|panic|exception|assert|not found|denied|undefined|cannot|^E  |:\d+:"
+_INTENT = re.compile(
+    r"(?i)(?:(?:ok|okay|good|so|now|next|first|then|finally)\W+)*"
+    r"(?:let me(?! know)|let['\u2019]s|I['\u2019]ll|I will|I['\u2019]m (?:going to|now|\w+ing)"
+    r"|(?:I|we) (?:also |still |just )?(?:need|want|have) to)\b"
+    r"|(?:now|next),? (?:add|update|fix|run|write|create|remove|check|wire|for|the)\b"
 )
 _FORMATTING = re.compile(
     r"(?m)^[ \t]{0,8}(?:#{1,6} .*|\|.*|-{3,}|::[\w-]+\{.*)$|\*\*|\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)"
 )
 _PREAMBLE = re.compile(
-    r"(?i)(?:\s*(?:(?:perfect|great|excellent|good|done|okay)[.!]"
+    r"(?i)(?:\s*(?:based on my [^,:\n]{0,200}[,:]|(?:perfect|great|excellent|good|done|okay)[.!]"
     r"|(?:now )?I (?:now )?have (?:all|every|enough)[^.\n]*\."
-    r"|(?:here(?:'s| is| are)|let me) [^.:\n]{0,80}[.:](?=\s)))*"
+    r"|here(?:'s| is| are) [^.:\n]{0,80}[.:](?=\s)))*"
 )
+_COMMAND_NAME = re.compile(r"^/[\w:-]+ +(?=(?:\S+\s+){4})")  # before a sentence
 _BARE_COMMAND = re.compile(r"/[\w:-]+(?:\s+\S+){0,3}")
-_LOOKS = re.compile(
-    r"\s*(?:(?:cd |\w+=)\S+\s*(?:&&|;)\s*)*(?:ls|cat|grep|rg|find|fd|head|tail"
-    r"|sed|awk|nl|wc|which|type|command -v|stat|file|diff"
-    r"|echo|printf|pwd|test|\[|ps|pgrep|kill|sleep|jq|tree|du|gh|curl"
-    r"|git (?!push|commit|merge |rebase|cherry))(?:\b|\s)"
-)
 
 
 def title(request: str) -> str:
+    request = _COMMAND_NAME.sub("", request, count=1)
     lines = [line for line in request[:2000].splitlines() if line.strip()] or [""]
     # "Implement this plan:" says less than the heading that follows it.
     introduces = len(lines) > 1 and lines[0].rstrip().endswith(":") and lines[1].startswith("#")
@@ -84,9 +84,7 @@ def is_bare_command(request: str) -> bool:
 
 def gist(answer: str, limit: int) -> str:
     """An agent's words without headings, tables, code, the targets of links, and opening small talk."""
-    plain = _FORMATTING.sub(r"\1", _FENCED.sub(" ", answer[: 6 * limit]))
-    preamble = _PREAMBLE.match(plain)
-    return one_line(plain[preamble.end() if preamble else 0 :], limit) or one_line(answer, limit)
+    return _both_ends(_plain(answer), limit) or one_line(answer, limit)
 
 
 def decisions(message: str) -> list[str]:
@@ -117,18 +115,79 @@ def next_step(message: str) -> str:
     return ""
 
 
-def telling_lines(output: str, count: int) -> list[str]:
-    """The lines that name the error, else the last ones."""
-    lines = list(dict.fromkeys(line.strip() for line in output.splitlines() if any(map(str.isalnum, line))))
-    telling = [line for line in lines if _TELLING.search(line)] or lines[-count:]
-    if len(telling) > count:
-        telling = [*telling[: count - 1], telling[-1]]
-    return [one_line(line, 180) for line in telling]
+def intent(message: str) -> str:
+    """What a message ends by announcing, with any list that follows."""
+    sentences = _sentences(message[-900:])
+    for number in reversed(range(len(sentences))):
+        leads_a_list = any(each.endswith(":") for each in sentences[number : number + 2])
+        if _INTENT.match(sentences[number]) and (number >= len(sentences) - 2 or leads_a_list):
+            return one_line(" ".join(sentences[number:]), 400)
+    return ""
 
 
-def is_one_off(command: str) -> bool:
-    """A search, a listing or a throw-away script is not run again until it passes."""
-    return bool(_LOOKS.match(command)) or command.count("\n") > 3
+def closing_question(message: str) -> str:
+    last = _sentences(message[-600:])[-2:]
+    return one_line(" ".join(sentence for sentence in last if sentence.endswith("?")), 300)
+
+
+def findings(message: str, limit: int) -> str:
+    """Its gist without the sentences that only announce a call. Empty if too little is left to tell."""
+    sentences = [each for each in _sentences(_plain(message)) if not _INTENT.match(each)]
+    told = " ".join(each if each[-1] in ".:;!?]" else f"{each};" for each in sentences).rstrip(";")
+    return _both_ends(told, limit) if len(told) > 40 else ""
+
+
+def opening(text: str, limit: int) -> str:
+    """On one line, and cut between words where that loses little."""
+    line = one_line(text, limit)
+    space = line.rfind(" ", limit - 9)
+    return f"{line[:space]}…" if line.endswith("…") and space > 0 else line
+
+
+def ends(text: str, limit: int) -> str:
+    """The middle is left out, between words if there are any near."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2 - 3
+    head, tail = text[:half], text[-half:]
+    stop = head.rfind("\n") if "\n" in head[-80:] else head.rfind(" ", half - 40)
+    start = tail.find("\n", 0, 80) if "\n" in tail[:80] else tail.find(" ", 0, 40)
+    return f"{head[:stop] if stop > 0 else head}\n[…]\n{tail[start + 1 :]}"
+
+
+def quoted(text: str, limit: int) -> str:
+    """Line by line, and marked so that none can pose as a section of ours."""
+    lines = printable(text if len(text) <= limit else f"{text[:limit]}…").splitlines()
+    return "\n".join(f"> {line.rstrip()}" for line in lines if line.strip())
+
+
+def by_folder(paths: list[str]) -> list[str]:
+    """A folder is named once, before its files."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folder, slash, name = one_line(path, 300).rpartition("/")
+        folders.setdefault(folder + slash, []).append(name)
+    return [
+        f"{folder}{': ' * (len(names) > 1 and bool(folder))}{', '.join(names)}"
+        for folder, names in folders.items()
+    ]
+
+
+def _plain(message: str) -> str:
+    plain = _FORMATTING.sub(r"\1", _FENCED.sub(" ", message))
+    preamble = _PREAMBLE.match(plain)
+    return plain[preamble.end() if preamble else 0 :]
+
+
+def _both_ends(text: str, limit: int) -> str:
+    """A long message opens with its subject and closes with its conclusion."""
+    line = one_line(text, len(text))
+    if len(line) <= limit or limit < 250:
+        return opening(line, limit)
+    ending = line[-limit * 2 // 5 :]
+    start = _SENTENCE_END.search(ending)
+    ending = ending[start.end() :] if start else ending.partition(" ")[2]
+    return f"{opening(line, limit - len(ending) - 1)} {ending}"
 
 
 def _sentences(text: str) -> list[str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from controlplane.continuity import excerpts, terms
-from controlplane.continuity.entries import Entry, Mark
+from controlplane.continuity import excerpts, failures, plans, terms, trail
+from controlplane.continuity.entries import MAX_PLAN, Entry, Mark
 from controlplane.continuity.state import (
+    Answer,
     Decision,
-    Failure,
     State,
     Subagent,
     Turn,
@@ -18,9 +18,9 @@ from controlplane.continuity.terms import Speaker as Speaker
 from controlplane.core.events import Kind
 
 MAX_TURNS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 1000, 200, 30, 12
-MAX_FAILING = 5
-CURRENT_TEXT, EARLIER_TEXT = 3000, 700
-LOOK_CALLS = 30  # for how many calls a failed search is remembered
+MAX_ANSWERS, TURN_FILES = 60, 50
+CURRENT_TEXT, EARLIER_TEXT, REPORT = 3000, 700, 1400
+TYPED_NAMES = 2000  # a longer prompt is mostly a pasted log, so only its opening has names that matter
 TALK_TURNS = 3  # a discussion is a task
 EARLIER = "earlier:"  # before the id of a todo that another session made
 DONE_STAGES = ("done", "complete", "completed", "finished")
@@ -52,7 +52,7 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     slight = excerpts.is_slight(text)
     if state.status != "open" and not slight and len(text.split()) > 3:
         state = _successor(state, entry)
-    if not state.named and (not state.title or (state.slight and not slight)):
+    if not state.named and (not state.title or ((state.slight or not state.opened) and not slight)):
         state.title = excerpts.title(text)
     state.requests += 1
     state.slight = state.slight and slight and state.requests < TALK_TURNS
@@ -61,19 +61,27 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
         state.opening.append(state.requests)
         state.opened = not (slight or excerpts.is_bare_command(text)) or len(state.opening) == TALK_TURNS
     state.said_next = state.thought = ""
-    _begin_turn(state, text)
+    _begin_turn(state, text, entry.get("id", ""))
+    trail.note_names(state, text, TYPED_NAMES if len(text) <= TYPED_NAMES else TYPED_NAMES // 4)
+    plans.hear_request(state, text)
     if not speaker.agent:
         terms.heed(state, entry, speaker)
     return state
 
 
-def _begin_turn(state: State, text: str) -> None:
+def _begin_turn(state: State, text: str, event: str) -> None:
     if state.turns:
         last = state.turns[-1]
-        last["request"], last["answer"] = last["request"][:EARLIER_TEXT], last["answer"][:EARLIER_TEXT]
+        last["cut_short"] = not state.last_words()
+        last["request"], last["answer"] = (
+            last["request"][:EARLIER_TEXT],
+            excerpts.ends(last["answer"], EARLIER_TEXT),
+        )
     if len(state.turns) >= MAX_TURNS:
         state.turns.remove(min(state.turns, key=lambda turn: worth(turn, state)))
-    state.turns.append(Turn(number=state.requests, request=text[:CURRENT_TEXT], answer="", files=[], calls=0))
+    state.turns.append(
+        Turn(number=state.requests, request=text[:CURRENT_TEXT], answer="", files=[], calls=0, event=event)
+    )
 
 
 def _successor(closed: State, entry: Entry) -> State:
@@ -96,10 +104,12 @@ def _turn(state: State) -> Turn:
 
 def _message(state: State, entry: Entry, _: Speaker) -> None:
     text = entry.get("text", "")
-    _turn(state)["answer"] = text[:CURRENT_TEXT]
-    state.said_next = excerpts.next_step(text)
+    _turn(state)["answer"] = excerpts.ends(text, CURRENT_TEXT)
+    state.said_next, state.thought = excerpts.next_step(text), ""
+    trail.said(state, text)
+    plans.hear_message(state, text)
     for decision in excerpts.decisions(text):
-        _decide(state, Decision(text=decision, saved=False))
+        _decide(state, Decision(text=decision, saved=False, turn=state.requests))
 
 
 def _decide(state: State, decision: Decision) -> None:
@@ -118,21 +128,41 @@ def _reasoning(state: State, entry: Entry, _: Speaker) -> None:
     state.thought = entry.get("text", "")[-CURRENT_TEXT:]
 
 
-def _tool(state: State, entry: Entry, _: Speaker) -> None:
+def _count_call(state: State) -> None:
     state.calls += 1
     _turn(state)["calls"] += 1
+
+
+def _tool(state: State, entry: Entry, _: Speaker) -> None:
+    _count_call(state)
     if "changed" in entry:
         _note_files(state, entry["changed"])
     if "todos" in entry:
-        _plan(state, entry["todos"], entry["whole_plan"])
-    if "command" in entry and "failed" in entry:
-        _outcome(state, entry)
+        _todos(state, entry["todos"], entry["whole_plan"])
+        details = {} if entry["whole_plan"] else state.todo_details | entry.get("details", {})
+        state.todo_details = {
+            number: details[number] for number, *_ in state.open_todos() if number in details
+        }
+        state.todos_turn = state.requests
+        plans.follow_todos(state)
+    trail.did(state, entry, "command" in entry and "failed" in entry and failures.follow(state, entry))
     if state.failing:
-        state.failing = [
-            each
-            for each in state.failing
-            if state.calls - each["call"] <= LOOK_CALLS or not excerpts.is_one_off(each["command"])
-        ]
+        failures.expire(state)
+
+
+def _plan(state: State, entry: Entry, _: Speaker) -> None:
+    state.slight = False
+    _count_call(state)
+    plans.take(state, entry)
+    trail.note_names(state, entry.get("text", ""), MAX_PLAN)
+
+
+def _answer(state: State, entry: Entry, _: Speaker) -> None:
+    question, text = entry.get("command", "")[:500], entry.get("text", "")[:1500]
+    others = [each for each in state.answers if (each["question"], each["answer"]) != (question, text)]
+    state.answers = [*others, Answer(question=question, answer=text, turn=state.requests)][-MAX_ANSWERS:]
+    _count_call(state)
+    trail.note_names(state, f"{question} {text}")
 
 
 def _note_files(state: State, paths: list[str]) -> None:
@@ -142,10 +172,11 @@ def _note_files(state: State, paths: list[str]) -> None:
     state.title = state.title or f"Changes to {paths[0]}"
     state.files = [*(path for path in state.files if path not in paths), *paths][-MAX_FILES:]
     turn = _turn(state)
-    turn["files"] = list(dict.fromkeys([*turn["files"], *paths]))[:8]
+    turn["files"] = list(dict.fromkeys([*turn["files"], *paths]))[:TURN_FILES]
+    plans.follow_files(state, paths)
 
 
-def _plan(state: State, todos: list[list[str]], whole: bool) -> None:
+def _todos(state: State, todos: list[list[str]], whole: bool) -> None:
     state.slight = False
     if whole:
         state.todos = [list(todo) for todo in todos[:MAX_TODOS]]
@@ -164,34 +195,19 @@ def _plan(state: State, todos: list[list[str]], whole: bool) -> None:
         state.todos.remove(next((todo for todo in state.todos if todo[2] == "completed"), state.todos[0]))
 
 
-def _outcome(state: State, entry: Entry) -> None:
-    command = entry["command"]
-    if not entry["failed"] and not state.failing:
-        return
-    others = [each for each in state.failing if each["command"].split() != command.split()]
-    if entry["failed"]:
-        output = entry.get("text", "")[-2500:]
-        others.append(
-            Failure(command=command, output=output, exit_code=entry.get("exit_code"), call=state.calls)
-        )
-        if len(others) > MAX_FAILING:
-            others.remove(
-                next((each for each in others[:-1] if excerpts.is_one_off(each["command"])), others[0])
-            )
-        state.resolved = [each for each in state.resolved if each != command]
-    elif len(others) < len(state.failing) and not excerpts.is_one_off(command):
-        state.resolved = [*state.resolved, command][-MAX_FAILING:]
-    state.failing = others
-
-
 def _subagent(state: State, entry: Entry, _: Speaker) -> None:
-    ref, job, result = entry.get("ref", ""), entry.get("command", "")[:400], entry.get("text", "")[:1200]
+    ref, job, result = (
+        entry.get("ref", ""),
+        entry.get("command", "")[:400],
+        excerpts.ends(entry.get("text", ""), REPORT),
+    )
     known = next((each for each in reversed(state.subagents) if ref and each["ref"] == ref), None)
     if known and job in ("", known["job"]):
         known["result"] = result or known["result"]
     elif job or (result and all(each["result"] != result for each in state.subagents)):
         state.subagents = [each for each in state.subagents if each["job"] or each["result"] != result]
-        state.subagents = [*state.subagents, Subagent(ref=ref, job=job, result=result)][-MAX_SUBAGENTS:]
+        new = Subagent(ref=ref, job=job, result=result, helper=entry.get("helper", ""), turn=state.requests)
+        state.subagents = [*state.subagents, new][-MAX_SUBAGENTS:]
 
 
 def _helped(state: State, entry: Entry, speaker: Speaker) -> None:
@@ -201,9 +217,10 @@ def _helped(state: State, entry: Entry, speaker: Speaker) -> None:
         return
     opening = entry["job"][:80]
     waiting = [each for each in state.subagents if not each["result"]]
-    known = [each for each in state.subagents if opening and opening in each["job"]]
+    known = [each for each in state.subagents if each.get("helper") == entry["ref"]]
+    known = known or [each for each in state.subagents if opening and opening in each["job"]]
     if started := known[-1:] or (waiting if len(waiting) == 1 else []):
-        started[0]["result"] = entry["text"][:1200]
+        started[0]["result"] = excerpts.ends(entry["text"], REPORT)
     else:
         _subagent(state, entry, speaker)
 
@@ -245,7 +262,7 @@ def _saved(state: State, entry: Entry, _: Speaker) -> None:
     state.slight = False
     _note_files(state, entry.get("changed", []))
     for decision in entry.get("decisions", ()):
-        _decide(state, Decision(text=decision, saved=True))
+        _decide(state, Decision(text=decision, saved=True, turn=state.requests))
 
 
 def _adopted(state: State, entry: Entry, _: Speaker) -> State:
@@ -258,7 +275,7 @@ def _adopted(state: State, entry: Entry, _: Speaker) -> State:
         if state.turns and state.turns[-1]["request"]:  # the request to take it up may ask for more
             adopted.saved_in_turn += adopted.saved_in_turn == adopted.requests
             adopted.requests += 1
-            _begin_turn(adopted, state.turns[-1]["request"])
+            _begin_turn(adopted, state.turns[-1]["request"], state.turns[-1].get("event", ""))
     terms.carry_over(state, adopted)
     return adopted
 
@@ -273,6 +290,8 @@ _STEPS: dict[str, Callable[[State, Entry, Speaker], State | None]] = {
     Kind.MESSAGE: _message,
     Kind.REASONING: _reasoning,
     Kind.TOOL: _tool,
+    Kind.PLAN: _plan,
+    Kind.ANSWER: _answer,
     Kind.SUBAGENT: _subagent,
     Kind.COMPACTION: _compaction,
     Mark.GIT: _git,

@@ -36,6 +36,9 @@ TO_SUMMARISER = (
     "Keep the following in the summary, with instructions word for word and paths and commands exact."
     " Also keep why each decision was made, and what was tried and did not work."
 )
+TO_SUMMARISER_IN_SHORT = (
+    "controlplane saved a checkpoint. Keep why each decision was made, and what did not work."
+)
 
 
 def respond(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
@@ -114,6 +117,8 @@ def _before_compaction(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
     state = following.state_of(scope, stream)
     if not state.title:
         return Reply()
+    if hook.cause == "manual":  # the person is shown what the summariser is told
+        return Reply(context=TO_SUMMARISER_IN_SHORT)
     return Reply(
         context=restore.render(
             state, [TO_SUMMARISER], scope.project.person, budget=SUMMARY_BYTES, footer=False

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 
-from controlplane.continuity import excerpts, fold, gitstate
+from controlplane.continuity import excerpts, failures, fold, gitstate, trail_text
 from controlplane.continuity.budget import Page, size
 from controlplane.continuity.gitstate import some
+from controlplane.continuity.plan_text import ANSWERS, PLAN, STEP, PlanWriter
 from controlplane.continuity.state import Failure, State, Turn, short_id
 from controlplane.continuity.terms_text import HEADINGS, TermsWriter
+from controlplane.continuity.trail_text import LOG, NAMES, TrailWriter
 from controlplane.core.text import counted, one_line
 
 BUDGET = 7_900  # under the promised 8,000, which a line from the guard may share
-EARLIER_TURNS = 8
+EARLIER_TURNS = 12
+NAMES_BYTES = 1100
+SETBACK_CALLS = 20
 _FOOTER = 260
 
 TOP = ""
@@ -25,7 +30,10 @@ FILES = "Files changed"
 DECISIONS = "Decisions"
 SUBAGENTS = "Subagents"
 TURNS = "Earlier turns"
-_ORDER = (TOP, *HEADINGS, REQUESTS, NOW, FAILING, TODOS, FILES, DECISIONS, SUBAGENTS, TURNS)
+_ORDER = (
+    *(TOP, *HEADINGS, REQUESTS, NOW, FAILING, PLAN, STEP, TODOS, ANSWERS, DECISIONS),
+    *(TURNS, SUBAGENTS, LOG, FILES, NAMES),
+)
 
 
 def render(
@@ -48,7 +56,14 @@ def render(
     if notes and size(notes) < page.room:
         page.room -= size(notes) + 1
         standing = [*standing, notes]
+    # The names are those that nothing else on the page holds, so they come last, in room kept for them.
+    kept = min(sum(map(size, writer.trail.names(NAMES_BYTES))) + size(NAMES) + 4, page.room)
+    page.room -= kept
+    writer.depth()
     writer.history()
+    page.room += kept
+    for number, line in enumerate(writer.trail.names(min(page.room, NAMES_BYTES + 150))):
+        page.offer(NAMES, number, line, number)
     return "\n\n".join(filter(None, [page.text(), *standing, writer.left_out() if footer else ""]))
 
 
@@ -57,11 +72,11 @@ def headline(state: State) -> str:
     return f"Task {short_id(state.task)}{closed}: {one_line(state.title, 120)}"
 
 
-def _each_error_once(failures: list[Failure]) -> list[Failure]:
+def _each_error_once(failing: list[Failure]) -> list[Failure]:
     """Two spellings of a command that fail with the same words are one failure."""
     by_error: dict[object, Failure] = {}
-    for each in failures:
-        told = tuple(excerpts.telling_lines(each["output"], 2)) or each["command"]
+    for each in failing:
+        told = tuple(failures.telling_lines(each["output"], 2)) or each["command"]
         by_error.setdefault((told, each["exit_code"]), each)
     return list(by_error.values())
 
@@ -72,14 +87,14 @@ class _Writer:
         self.terms = TermsWriter(page, state, reader, roomy)
         asked = [turn for turn in state.turns if turn["request"]]
         self.latest = asked[-1] if asked else None
-        self.earlier = sorted(asked[:-1], key=lambda turn: -fold.worth(turn, state))
-        # Whatever failed last comes first, and a search that found nothing only while it is the last.
-        newest = state.failing[::-1]
-        exited = next((each for each in newest if each["exit_code"] is not None), None)
-        worth_telling = [
-            each for each in newest if each is exited or not excerpts.is_one_off(each["command"])
-        ]
-        self.failing = _each_error_once(worth_telling)
+        # What a person throws in during a turn does not replace what they asked at its start.
+        unfinished = list(takewhile(lambda turn: turn.get("cut_short"), asked[-2::-1]))
+        self.unfinished = [turn for turn in unfinished[:2] + unfinished[2:8][-1:] if turn["number"] > 1]
+        others = [turn for turn in asked[:-1] if turn not in self.unfinished]
+        self.earlier = sorted(others, key=lambda turn: -fold.worth(turn, state))
+        requests = {1, state.requests, *(turn["number"] for turn in self.unfinished)}
+        self.plan, self.trail = PlanWriter(page, state), TrailWriter(page, state, requests)
+        self.failing = _each_error_once([each for each in state.failing[::-1] if failures.matters(each)])
         self.files_shown = 0
 
     def essentials(self) -> None:
@@ -89,55 +104,84 @@ class _Writer:
         self._requests(200, 160)
         for failure in self.failing[:3]:
             self._failure(failure, 120, 0)
-        self._next_step(200)
+        self._setback()
+        self._next_step(300)
         self._todos(56, within=2800)
         self._file_names()
         undone = [path for path in self.state.rewound[::-1] if path not in self.state.files]
         self._now("The user rewound the changes to", some(undone), 400, 7)
         self._todos(56)
+        self.plan.outline(42, within=3200)
+        self.plan.answers(60, 50, within=2600)
+        opening = range(2, 4) if excerpts.is_bare_command(self.state.first_request) else self.state.opening
         for turn in self.earlier:
-            if turn["number"] in (*self.state.opening, self.state.requests - 1, self.state.requests - 2):
+            if turn["number"] in opening:
                 self._turn(turn, 100, 0)
 
     def details(self) -> None:
         state = self.state
         for failure in self.failing[:1]:
-            self._failure(failure, 600, 4)
+            self._failure(failure, 300, 3)
         self.terms.instruct(typed=True, within=4000)
         self._now("Goal", state.goal, 400, -2)
         self._now("Status", state.stage, 100, -1)
         self._next_step(500)
-        if state.next_step != state.upcoming():
+        if state.next_step not in trail_text.next_step(state):
             self._now("Next step, as saved earlier", state.next_step, 300, 2)
-        self._last_words(300)
+        self._last_words(400)
         self._git()
         for number, error in enumerate(state.errors):
             self.page.offer(FAILING, ("saved", number), f"- {one_line(error, 300)}", 1e9)
         self._decisions(saved=True, count=len(state.decisions))
         self.terms.instruct(typed=True)
-        self._requests(600, 400)
-        self._todos(200)
-        self._file_paths()
-        self._now("Reasoning", state.reasoning, 800, 4)
-        for failure in self.failing[1:3]:
-            self._failure(failure, 300, 2)
-        self.terms.instruct(typed=False, within=None if self.roomy else 1500)
         self.terms.remarks(within=None if self.roomy else 1500)
-        self._last_words(800)
-        self._decisions(saved=False, count=30 if self.roomy else 4)
-        self._subagents(12 if self.roomy else 3)
-        self._done()
+        self._now("Reasoning", state.reasoning, 800, 4)
+        self.trail.log(400, within=900)
+
+    def depth(self) -> None:
+        """What the agent is in the middle of, and then more of everything."""
+        self._requests(600, 300)
+        self.plan.step(500)
+        self._todos(200)
+        self._done(5)
+        self._last_words(900)
+        self.plan.answers(130, 130, within=3000)
+        self.trail.log(600, within=1900)
+        self.plan.step(1500)
+        self._file_paths()
+        for failure in self.failing[1:3]:
+            self._failure(failure, 200, 2)
+        self._subagents(4, 300, since=self.state.requests - 3)
+        self._decisions(saved=False, count=30 if self.roomy else 3)
+        if self.plan.in_hand:
+            self.plan.outline(90, within=2400, with_names=True)
+        self.trail.log(800, within=2800)
+        self.terms.instruct(typed=False, within=None if self.roomy else 800)
 
     def history(self) -> None:
+        earlier = [turn for turn in self.earlier if turn["number"] not in self.trail.turns]
+        for turn in earlier[:6]:
+            self._turn(turn, 120, 0)
+        for turn in earlier[:4]:
+            self._turn(turn, 160, 260)
         self._requests(1500, 700)
-        for turn in self.earlier if self.roomy else self.earlier[:EARLIER_TURNS]:
-            self._turn(turn, *(500, 460) if self.roomy else (220, 180))
-        if not self.state.turns or not self.state.turns[-1]["answer"] or self.roomy:
-            self._now("Last thought", self.state.thought[-400:].partition(" ")[2], 400, 5)
+        self._last_words(1800)
+        self.trail.log(1200, within=None)
+        self._subagents(4, 800, since=self.state.requests - 1)
+        self.plan.outline(120, with_names=self.plan.in_hand)
+        self.plan.answers(200, 500)
+        self._now("Last thought", self.state.thought[-400:].partition(" ")[2], 400, 5)
+        self._done(len(self.state.todos))
+        for turn in earlier if self.roomy else earlier[:EARLIER_TURNS]:
+            if self.roomy or turn["number"] not in self.trail.turns:
+                self._turn(turn, *(500, 700) if self.roomy else (220, 260))
+        self._subagents(12 if self.roomy else 4, 1400 if self.roomy else 300, fresh=not self.roomy)
         if self.roomy:
             self._requests(3000, 3000)
             self._last_words(3000)
-            for failure in self.state.failing:
+            self.plan.answers(500, 1500)
+            self.plan.whole()
+            for failure in self.failing:
                 self._failure(failure, 4000, 12)
 
     def left_out(self) -> str:
@@ -149,10 +193,12 @@ class _Writer:
         missing = {
             "instruction": self.terms.left_out(whole),
             "open todo": len(state.open_todos()) - sum(isinstance(key, int) for key in page.shown(TODOS)),
+            **self.plan.left_out(),
             "file": len(state.files) - self.files_shown,
             "decision": len(state.decisions) - len(page.shown(DECISIONS)),
             "subagent": len(state.subagents) - len(page.shown(SUBAGENTS)),
-            "earlier turn": state.requests - 2 - len([n for n in page.shown(TURNS) if n != 1]),
+            "earlier turn": state.requests
+            - len({*page.shown(TURNS), *self.trail.turns, *self.trail.requests}),
         }
         names = ", ".join(counted(number, noun) for noun, number in missing.items() if number > 0)
         if not names:
@@ -164,23 +210,31 @@ class _Writer:
 
     def _requests(self, latest: int, first: int) -> None:
         if self.latest and self.state.requests == 1:
-            self.page.offer(REQUESTS, 0, f"- {one_line(self.latest['request'], latest + first)}")
+            self.page.offer(REQUESTS, 0, f"- {self._request(self.latest['request'], latest + first)}")
         elif self.latest:
-            self.page.offer(REQUESTS, 1, f"- Latest: {one_line(self.latest['request'], latest)}", 1)
+            self.page.offer(REQUESTS, 1, f"- Latest: {self._request(self.latest['request'], latest)}", 1e9)
+            for turn in self.unfinished:
+                line = f"- Then, and not finished: {self._request(turn['request'], first // 2 + 20)}"
+                self.page.offer(REQUESTS, ("turn", turn["number"]), line, turn["number"])
             if self.state.first_request not in ("", self.latest["request"]):
-                self.page.offer(REQUESTS, 0, f"- First: {one_line(self.state.first_request, first)}")
+                self.page.offer(REQUESTS, 0, f"- First: {self._request(self.state.first_request, first)}")
+
+    def _request(self, text: str, limit: int) -> str:
+        """One that is the plan is not told twice."""
+        is_plan = self.state.plan and self.state.plan["text"][:200] in text[:600]
+        return one_line(text, min(limit, 72) if is_plan else limit)
 
     def _now(self, label: str, text: str, limit: int, order: int) -> None:
         if text:
             self.page.offer(NOW, label, f"- {label}: {one_line(text, limit)}", order)
 
     def _next_step(self, limit: int) -> None:
-        step = self.state.upcoming()
+        step = trail_text.next_step(self.state)
         if all(step != text for _, text, _ in self.state.open_todos()):
             self._now("Next step", step, limit, 1)
 
     def _last_words(self, limit: int) -> None:
-        answer = self.state.turns[-1]["answer"] if self.state.turns else ""
+        answer = self.state.last_words()
         words = answer if self.roomy else excerpts.gist(answer, limit)
         if words != self.state.upcoming():
             self._now("The agent last said", words, limit, 3)
@@ -203,24 +257,31 @@ class _Writer:
         # White space can matter in a command, so it is kept; indenting stops a line from posing as ours.
         shown = (command if len(command) <= limit else command[: limit - 1] + "…").replace("\n", "\n    ")
         output = "".join(
-            f"\n  > {line}" for line in excerpts.telling_lines(failure["output"], lines) if lines
+            f"\n  > {line}" for line in failures.telling_lines(failure["output"], lines) if lines
         )
         text = f"- `{shown}`" + (f" ({', '.join(notes)})" if notes else "") + output
         self.page.offer(FAILING, failure["call"], text, -failure["call"])
+
+    def _setback(self) -> None:
+        """The latest error is told even if it is no open failure, so that the same is not tried again."""
+        state, last = self.state, self.state.setback
+        if state.resolved:
+            self._now("Failed earlier, passes now", f"`{one_line(state.resolved[-1], 80)}`", 200, 5)
+        if not last or state.calls - last["call"] > SETBACK_CALLS or last["command"] in state.resolved[-1:]:
+            return
+        if all(each["call"] != last["call"] for each in self.failing[:3]):
+            told = "".join(f" ({line})" for line in failures.telling_lines(last["output"], 1))
+            self._now("Tried, and no open failure", f"`{one_line(last['command'], 80)}`{told}", 200, 5)
 
     def _todos(self, limit: int, within: int | None = None) -> None:
         for number, (_, text, status) in enumerate(self.state.open_todos()):
             line = f"- [ ] {one_line(text, limit)}{' (in progress)' * (status == 'in_progress')}"
             self.page.offer(TODOS, number, line, number, within)
 
-    def _done(self) -> None:
+    def _done(self, count: int) -> None:
         if done := [one_line(text, 70) for _, text, status in self.state.todos if status == "completed"]:
-            shown = done if self.roomy else done[-5:]
-            more = f"; and {len(done) - len(shown)} before" * (len(done) > len(shown))
-            self.page.offer(TODOS, "done", f"- Done, not to be redone: {'; '.join(shown)}{more}", 1e9)
-        if self.state.resolved:
-            fixed = ", ".join(f"`{one_line(command, 80)}`" for command in self.state.resolved[-2:])
-            self._now("Failed earlier, passes now", fixed, 200, 5)
+            more = f"; and {len(done) - count} before" * (len(done) > count)
+            self.page.offer(TODOS, "done", f"- Done, not to be redone: {'; '.join(done[-count:])}{more}", 1e9)
 
     def _file_names(self) -> None:
         """Bare names, the latest first, for as many files as there is room."""
@@ -237,16 +298,8 @@ class _Writer:
             self.page.offer(FILES, 0, f"- {', '.join(names)}")
 
     def _file_paths(self) -> None:
-        folders: dict[str, list[str]] = {}
-        for path in self.state.files:
-            folder, slash, name = one_line(path, 300).rpartition("/")
-            folders.setdefault(folder + slash, []).append(name)
-        lines = [
-            f"- {folder}{names[0]}"
-            if len(names) == 1
-            else f"- {folder + ': ' if folder else ''}{', '.join(names)}"
-            for folder, names in sorted(folders.items(), key=lambda each: (each[0].startswith("/"), each[0]))
-        ]
+        paths = sorted(self.state.files, key=lambda path: (path.startswith("/"), os.path.dirname(path)))
+        lines = [f"- {line}" for line in excerpts.by_folder(paths)]
         if lines and self.page.offer(FILES, 0, "\n".join(lines)):
             self.files_shown = len(self.state.files)
 
@@ -257,16 +310,21 @@ class _Writer:
         for number, each in wanted[::-1][:count]:
             self.page.offer(DECISIONS, number, f"- {one_line(each['text'], 500)}", number)
 
-    def _subagents(self, count: int) -> None:
+    def _subagents(self, count: int, limit: int, since: int = 0, fresh: bool = False) -> None:
+        """`fresh`: only those that the page does not have yet."""
         for number, each in list(enumerate(self.state.subagents))[::-1][:count]:
+            if each.get("turn", since) < since or (fresh and number in self.page.shown(SUBAGENTS)):
+                continue
             job = one_line(each["job"].partition("\n")[0], 80) or "A subagent"
-            result = excerpts.gist(each["result"], 1200 if self.roomy else 240) or "no result yet"
+            result = excerpts.findings(each["result"], limit) or excerpts.gist(each["result"], limit)
+            result = result or "no result yet"
             self.page.offer(SUBAGENTS, number, f"- {job}: {result}", number)
 
     def _turn(self, turn: Turn, asked: int, answered: int) -> None:
         first = turn["number"] == 1
         request = "The first request" if first else f'"{one_line(turn["request"], asked)}"'
-        answer = f" → {excerpts.gist(turn['answer'], answered)}" if turn["answer"] and answered else ""
+        excerpt = excerpts.findings if turn.get("cut_short") else excerpts.gist
+        answer = f" → {told}" if answered and (told := excerpt(turn["answer"], answered)) else ""
         if first and not answer:
             return
         self.page.offer(TURNS, turn["number"], f"- {turn['number']}. {request}{answer}", turn["number"])

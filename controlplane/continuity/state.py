@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from controlplane.core.tasks import TaskRule, is_understood
 
@@ -28,6 +28,8 @@ class Turn(TypedDict):
     answer: str
     files: list[str]
     calls: int
+    event: NotRequired[str]  # the id of the request in the archive
+    cut_short: NotRequired[bool]  # the next request came before the agent had finished
 
 
 class Instruction(TypedDict):
@@ -42,17 +44,47 @@ class Failure(TypedDict):
     output: str
     exit_code: int | None
     call: int
+    passed: NotRequired[list[str]]  # those of its checks that have passed since
 
 
 class Subagent(TypedDict):
     ref: str
     job: str
     result: str
+    helper: NotRequired[str]  # its own id
+    turn: NotRequired[int]
+
+
+class Plan(TypedDict):
+    text: str
+    file: str
+    turn: int  # this and the next: when it was approved
+    call: int
+    followed: int  # the latest turn with a sign of work on it
+    marks: dict[str, str]  # how steps stand, by their place in the outline
+    files: list[str]  # those that it names and that were changed since, the latest last
+    done_before: list[str]  # todos that say nothing about it
+
+
+class Answer(TypedDict):
+    question: str
+    answer: str
+    turn: int
+
+
+class Move(TypedDict):
+    """Something that the agent said or did."""
+
+    turn: int
+    call: int
+    verb: str
+    text: str
 
 
 class Decision(TypedDict):
     text: str
     saved: bool  # by the agent, rather than picked out of what it said
+    turn: NotRequired[int]
 
 
 class Git(TypedDict, total=False):
@@ -99,6 +131,18 @@ class State:
     failing: list[Failure] = field(default_factory=list)
     resolved: list[str] = field(default_factory=list)
     subagents: list[Subagent] = field(default_factory=list)
+    setback: Failure | None = (
+        None  # the latest command that exited with an error, whether that matters or not
+    )
+    plan: Plan | None = None
+    proposal: Plan | None = None  # not approved so far
+    answers: list[Answer] = field(default_factory=list)
+    todo_details: dict[str, str] = field(default_factory=dict)  # of the open todos, by id
+    todos_turn: int = 0  # when they last changed
+    said: list[Move] = field(default_factory=list)
+    done: list[Move] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)  # the latest last
+    names: list[str] = field(default_factory=list)  # of files and symbols in the talk, the latest first
     thought: str = ""
     said_next: str = ""  # what the agent last said that it would do
     git: Git = field(default_factory=lambda: Git())
@@ -124,6 +168,11 @@ class State:
 
     def open_todos(self) -> list[list[str]]:
         return [todo for todo in self.todos if todo[2] in OPEN]
+
+    def last_words(self) -> str:
+        """The message that ended the latest turn. One that calls followed ended nothing."""
+        went_on = self.said and self.said[-1]["call"] < self.calls
+        return self.turns[-1]["answer"] if self.turns and not went_on else ""
 
     def upcoming(self) -> str:
         """The best short answer to "what comes next?"."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+TURNED_DOWN = "Turned down by the user."  # the text of a call that the person did not allow
+
 
 class Kind(StrEnum):
     REQUEST = "request"  # what a person typed; in a subagent, the job that it was given
@@ -12,6 +14,8 @@ class Kind(StrEnum):
     MESSAGE = "message"  # what the agent said
     REASONING = "reasoning"
     TOOL = "tool"  # a finished tool call, with its result
+    PLAN = "plan"  # a plan in prose. `failed` is False once the person has approved it, and None before
+    ANSWER = "answer"  # what the person answered to the question in `command`
     SUBAGENT = "subagent"  # a subagent's job or its result
     USAGE = "usage"  # how full the context window is
     COMPACTION = "compaction"
@@ -24,6 +28,7 @@ class Todo:
     id: str
     text: str = ""
     status: str = ""  # pending, in_progress, completed or deleted
+    detail: str = ""
 
 
 @dataclass(slots=True)
@@ -41,7 +46,9 @@ class Event:
     failed: bool | None = None  # None when the sighting does not say
     exit_code: int | None = None
     changed: tuple[str, ...] = ()  # absolute paths
-    read: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()  # for a plan, the file that holds it
+    sought: str = ""  # what a search looked for
+    helper: str = ""  # the id of the subagent that a job was given to
     todos: tuple[Todo, ...] | None = None
     whole_plan: bool = False  # `todos` replaces the plan, rather than updating items of it
     tokens: int | None = None  # of context in use

@@ -72,10 +72,10 @@ def _events(hook: Hook, payload: Mapping[str, Any]) -> list[Event]:
         words(response),
         *(words(details.get(key)) for key in ("stdout", "stderr", "content", "result")),
     )
-    event = tools.finished(hook.call.id, begun, "\n".join(filter(None, streams)), failed, details)
+    events = tools.finished(hook.call.id, begun, "\n".join(filter(None, streams)), failed, details)
     if payload.get("is_interrupt") and hook.call.command is not None:
-        event.failed = None
-    return [event]
+        events[0].failed = None
+    return events
 
 
 def _usage(payload: Mapping[str, Any]) -> list[Event]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from controlplane.clients import dialogue
 from controlplane.clients.fields import string, tables
 from controlplane.clients.output import cut
 from controlplane.clients.wire import said
@@ -11,8 +12,15 @@ from controlplane.core.events import Event, Kind
 
 _WRAPPERS = ("<ide_", "<system-reminder")
 _WRAPPED = r"(?s)\s*<(ide_\w+|system-reminder)\b[^>]*>.*?</\1>\s*"
-_NOTIFICATIONS = ("<task-notification", "<teammate-", "<bash-", "[Request interrupted")
-_NOISE = ("<local-command-", "Caveat: The messages below", "This session is being continued from")
+_NOTIFICATIONS = (
+    *("<task-notification", "<agent-notification", "<teammate-", "<bash-"),
+    *("[Request interrupted", "Stop hook feedback:"),
+)
+_NOISE = (
+    *("<local-command-", "Caveat: The messages below", "This session is being continued from"),
+    *("Base directory for this skill:", "The user wants to clarify these questions", "Tool loaded."),
+    "The user has indicated they have provided enough answers",
+)
 
 
 def tagged(text: str, tag: str) -> str:
@@ -43,7 +51,7 @@ def prompt_events(text: str) -> list[Event]:
         return said(Kind.NOTIFICATION, cut(text))
     if text.startswith(("<command-message>", "<command-name>")):
         return _slash_command(text)
-    return said(Kind.REQUEST, text)
+    return dialogue.request(text)
 
 
 def _slash_command(text: str) -> list[Event]:

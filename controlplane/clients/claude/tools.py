@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from controlplane.clients import dialogue
 from controlplane.clients.fields import Record, absolute, label, string, table, tables, words
 from controlplane.clients.output import cut
 from controlplane.clients.wire import is_ours, mcp_call, mcp_name
@@ -14,6 +15,9 @@ from controlplane.core.hooks import FileUse, ToolCall
 SHELLS = ("Bash", "Monitor")
 WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 SUBAGENTS = ("Agent", "Task")
+_SEARCHES = {"Grep": "pattern", "Glob": "pattern", "WebSearch": "query", "WebFetch": "url"}
+# In a result without its structured copy, and in the note that comes when the person wants to talk first.
+_ANSWERED = r'"{0}"(?:="(.*?)"(?:, "|\. |\.?$| [a-z])|\n +Answer: ([^\n]*))'
 
 
 def _path(given: Record) -> str:
@@ -50,9 +54,16 @@ def gist(tool: str, given: Record, cwd: str) -> Record:
         return {"tool": tool, "todos": todos}
     if tool in ("TaskCreate", "TaskUpdate"):
         todo = [label(given.get("taskId")), string(given.get("subject")), string(given.get("status"))]
-        return {"tool": tool, "todo": todo}
+        detail = string(given.get("description"))
+        return {"tool": tool, "todo": [*todo, cut(detail, False) if detail != todo[1] else ""]}
     if tool == "ExitPlanMode":
-        return {"tool": tool, "plan": cut(string(given.get("plan")), False)}
+        return {"tool": tool, "plan": string(given.get("plan"))}
+    if tool == "AskUserQuestion":
+        return {"tool": tool, "questions": dialogue.questions(given)}
+    if tool in ("TaskOutput", "AgentOutputTool"):
+        return {"tool": tool, "awaited": string(given.get("task_id")) or string(given.get("agentId"))}
+    if tool in _SEARCHES:
+        return {"tool": tool, "sought": string(given.get(_SEARCHES[tool]))}
     if (tool == "Read" or tool in WRITERS) and (path := _path(given)):
         return {
             "tool": tool,
@@ -61,14 +72,45 @@ def gist(tool: str, given: Record, cwd: str) -> Record:
     return {"tool": tool}
 
 
-def finished(ref: str, begun: Record, output: str, failed: bool, details: Record) -> Event:
+def finished(ref: str, begun: Record, output: str, failed: bool, details: Record) -> list[Event]:
     """`details` is the structured result, which hooks and most transcripts both have."""
+    if "questions" in begun and (answers := _answers(ref, begun["questions"], output, details)):
+        return answers
+    if "plan" in begun and not failed and (plan := _approved(ref, begun["plan"], output, details)):
+        return [plan]
+    return [_result(ref, begun, output, failed, details)]
+
+
+def _answers(ref: str, asked: list[Record], output: str, details: Record) -> list[Event]:
+    given = {}
+    for question in (each["id"] for each in asked):
+        if answer := string(table(details.get("answers")).get(question)):
+            notes = table(table(details.get("annotations")).get(question)).get("notes")
+            given[question] = [answer, string(notes)]
+        elif found := re.search(_ANSWERED.format(re.escape(question)), output, re.S):
+            given[question] = [found[1] or found[2] or ""]
+    return dialogue.answers(ref, asked, given)
+
+
+def _approved(ref: str, proposed: str, output: str, details: Record) -> Event | None:
+    """The response has the plan as the person left it. Newer versions put none in the call."""
+    quoted = output.partition("## Approved Plan")[2].partition("\n")[2]
+    text = (string(details.get("plan")) or quoted or proposed).strip()
+    if not text or details.get("awaitingLeaderApproval"):
+        return None
+    saved = re.search(r"has been saved to: (.+)", output[:1000])
+    file = string(details.get("filePath")) or (saved[1] if saved else "")
+    return Event(Kind.PLAN, ref, text=text, failed=False, read=(file,) if file else ())
+
+
+def _result(ref: str, begun: Record, output: str, failed: bool, details: Record) -> Event:
     tool = begun["tool"]
     event = Event(Kind.TOOL, ref, tool=tool, command=begun.get("command", ""), failed=failed)
     if tool in SUBAGENTS:
         event.kind = Kind.SUBAGENT
         if details.get("isAsync") or output.startswith("Async agent launched"):
-            event.failed = None
+            named = re.search(r"agentId: (\w+)", output)
+            event.failed, event.helper = None, string(details.get("agentId")) or (named[1] if named else "")
         else:
             event.text = cut(words(details.get("content")) or output, False)
     elif tool in SHELLS:
@@ -84,11 +126,11 @@ def finished(ref: str, begun: Record, output: str, failed: bool, details: Record
     elif tool == "TaskCreate":
         numbered = re.search(r"#(\d+)", output)
         number = label(table(details.get("task")).get("id")) or (numbered[1] if numbered else ref)
-        event.todos = (Todo(number, begun["todo"][1], "pending"),)
+        event.todos = (Todo(number, begun["todo"][1], "pending", *begun["todo"][3:]),)
     elif tool == "TaskUpdate":
         event.todos = (Todo(*begun["todo"]),) if details.get("success") is not False else None
     elif not is_ours(tool):
-        event.text = begun.get("plan") or cut(output, False)
+        event.text, event.sought = cut(output, False), begun.get("sought", "")
     return event
 
 
@@ -102,7 +144,8 @@ def _note_exit(event: Event, begun: Record, output: str, details: Record) -> Non
         event.exit_code, output = int(status[1]), output[status.end() :]
     elif _never_ran(output):
         event.failed = None
-    event.text = cut(output, event.failed)
+    # A pipe hides the exit code of what comes before it.
+    event.text = cut(output, None if "|" in event.command else event.failed)
 
 
 def _never_ran(output: str) -> bool:

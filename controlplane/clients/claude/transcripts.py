@@ -9,8 +9,7 @@ from controlplane.clients import messages
 from controlplane.clients.claude import locations, prompts, tools
 from controlplane.clients.fields import Record, number, string, table, tables, words
 from controlplane.clients.reading import dated, first_records, first_sighting, keep, mark, take
-from controlplane.clients.wire import said
-from controlplane.core.events import Event, Kind
+from controlplane.core.events import TURNED_DOWN, Event, Kind
 from controlplane.core.transcripts import Origin
 
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
@@ -76,13 +75,23 @@ def _user(record: Record, carried: Record) -> list[Event]:
     content = table(record.get("message")).get("content")
     if results := [block for block in tables(content) if block.get("type") == "tool_result"]:
         details = table(record.get("toolUseResult")) if len(results) == 1 else {}
-        return [event for block in results for event in _result(block, details, carried)]
+        found = [event for block in results for event in _result(block, details, carried)]
+        # What a person adds when they allow a call comes beside its result.
+        added = prompts.text_of(content) if len(tables(content)) > len(results) else ""
+        return found + _input(added, record, carried) if added else found
     if record.get("isCompactSummary"):
         # Early versions wrote the summary and no boundary.
         return [] if carried.pop("boundary", False) else [Event(Kind.COMPACTION)]
-    if record.get("isMeta"):
+    # The text that a command or a skill stands for follows it, and not every version marks that.
+    expands = carried.pop("command", "") == record.get("parentUuid")
+    if record.get("isMeta") or record.get("sourceToolUseID"):
         return []
-    return _input(prompts.text_of(content), record, carried)
+    text = prompts.text_of(content)
+    if text.startswith("<command-message>") and record.get("uuid"):
+        carried["command"] = string(record["uuid"])
+    elif expands and "origin" not in record:
+        return []
+    return _input(text, record, carried)
 
 
 def _result(block: Record, details: Record, carried: Record) -> list[Event]:
@@ -90,27 +99,44 @@ def _result(block: Record, details: Record, carried: Record) -> list[Event]:
     if not (begun := take(carried, "calls", ref)):
         return []
     output, failed = words(block.get("content")), block.get("is_error") is True
-    event = tools.finished(ref, begun, output, failed, details)
+    found = tools.finished(ref, begun, output, failed, details)
+    event = found[0]
     if event.kind is Kind.SUBAGENT and event.failed is None:
-        keep(carried, "background", ref, begun, 16)
+        keep(carried, "background", ref, {**begun, "helper": event.helper}, 16)
+    elif "awaited" in begun:
+        found += _reported(begun["awaited"], output, "output", carried)
     # What a person types when they turn a call down is nowhere else. An MCP server could forge it.
-    if failed and output.startswith(_REFUSED) and not event.tool.startswith("mcp__"):
-        event.text = "Turned down by the user."
-        return [event, *said(Kind.REQUEST, output.partition(_FEEDBACK)[2])]
-    return [event]
+    elif failed and output.startswith(_REFUSED) and not event.tool.startswith("mcp__"):
+        event.text = event.text if event.kind is Kind.ANSWER else TURNED_DOWN
+        found += prompts.prompt_events(output.partition(_FEEDBACK)[2])
+    return found
 
 
 def _input(text: str, source: Record, carried: Record) -> list[Event]:
     found = prompts.prompt_events(text)
     if table(source.get("origin")).get("kind", "human") != "human" or source.get("promptSource") == "system":
+        found = found[:1]
         for event in found:
             event.kind = Kind.NOTIFICATION
     if text.startswith("<task-notification>"):
-        ref = prompts.tagged(text.partition("<result>")[0], "tool-use-id")
-        if begun := take(carried, "background", ref):
-            failed = prompts.tagged(text.partition("<result>")[0], "status") != "completed"
-            found.append(tools.finished(ref, begun, prompts.tagged(text, "result"), failed, {}))
+        for notice in text.split("\n<task-notification>"):
+            head = notice.partition("<result>")[0]
+            name = prompts.tagged(head, "tool-use-id") or prompts.tagged(head, "task-id")
+            found += _reported(name, notice, "result", carried)
     return found
+
+
+def _reported(name: str, notice: str, tag: str, carried: Record) -> list[Event]:
+    """A background subagent's report, which names its call or itself. One that is resumed reports again."""
+    head = notice.partition(f"<{tag}>")[0]
+    status = prompts.tagged(head, "status")
+    for ref, begun in reversed(carried.get("background", ())):
+        if name and name in (ref, begun.get("helper")) and status not in ("", "running"):
+            report = prompts.tagged(notice, tag) or prompts.tagged(head, "summary") or status
+            (event,) = tools.finished(ref, begun, report, status != "completed", {})
+            event.helper = begun.get("helper", "")
+            return [event]
+    return []
 
 
 def _system(record: Record, carried: Record) -> list[Event]:

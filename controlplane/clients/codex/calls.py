@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import shlex
 
+from controlplane.clients import dialogue
 from controlplane.clients.codex import scripts, subagents, tools
 from controlplane.clients.fields import Record, label, number, string, table, tables, words
 from controlplane.clients.output import cut
@@ -55,6 +56,8 @@ def begin(payload: Record, carried: Record) -> list[Event]:
         begun = {"polls": "cell " + label(given["cell_id"])}
     elif name == "update_plan":
         found = tools.planned(given)
+    elif name == "request_user_input":
+        begun = {"questions": dialogue.questions(given)}
     elif name == "exec":
         found, begun = _script(string(payload.get("input")), carried)
     elif name == "spawn_agent":
@@ -80,6 +83,8 @@ def finish(payload: Record, carried: Record) -> list[Event]:
     output = words(raw) or string(table(raw).get("content"))
     if "job" in begun:
         return subagents.started(ref, begun["job"], parsed(output), carried)
+    if "questions" in begun:
+        return tools.answered(ref, begun["questions"], output)
     if "agents" in begun:
         return subagents.waited(parsed(output), carried)
     if "mcp" in begun:

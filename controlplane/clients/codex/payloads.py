@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from controlplane.clients import wire
+from controlplane.clients import dialogue, wire
 from controlplane.clients.codex import prompts, tools
 from controlplane.clients.fields import Record, string, table, words
 from controlplane.core import patches
@@ -83,6 +83,8 @@ def _finished(call: ToolCall, cwd: str, payload: Mapping[str, Any]) -> list[Even
         return [tools.patched(ref, (use.path for use in call.files), cwd, failed, output)]
     if call.tool == "update_plan":
         return tools.planned(given)
+    if call.tool == "request_user_input":
+        return tools.answered(call.id, dialogue.questions(given), output)
     if call.tool.endswith("spawn_agent"):
         return [tools.spawned(call.id, tools.job(given))]
     if call.mcp:

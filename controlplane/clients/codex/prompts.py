@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from controlplane.clients import dialogue
 from controlplane.clients.output import cut
 from controlplane.clients.wire import said
 from controlplane.core.events import Event, Kind
@@ -28,4 +29,4 @@ def prompt_events(text: str) -> list[Event]:
     if text.startswith(("# ", "<")):
         # The editor and desktop builds put open files and selections first.
         text = re.split(_EDITOR_HEADING, text)[-1]
-    return said(Kind.REQUEST, text)
+    return dialogue.request(text)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable
 
-from controlplane.clients.fields import Record, absolute, string, tables
+from controlplane.clients import dialogue
+from controlplane.clients.fields import Record, absolute, string, table, tables
 from controlplane.clients.output import cut
+from controlplane.clients.reading import parsed
 from controlplane.clients.wire import is_ours
 from controlplane.core.events import Event, Kind, Todo
 
@@ -20,7 +22,7 @@ def ran(ref: str, command: str, output: str, exit_code: int | None) -> Event:
         ref,
         tool="Bash",
         command=command,
-        text=cut(output, failed),
+        text=cut(output, None if "|" in command else failed),  # a pipe hides an exit code
         failed=failed,
         exit_code=exit_code,
     )
@@ -42,6 +44,15 @@ def planned(given: Record) -> list[Event]:
     ref = f"plan-{zlib.crc32(ascii(steps).encode()):08x}"
     text = cut(string(given.get("explanation")), False)
     return [Event(Kind.TOOL, ref, tool="update_plan", text=text, failed=False, todos=todos, whole_plan=True)]
+
+
+def answered(ref: str, asked: list[Record], output: str) -> list[Event]:
+    given = {
+        question: [string(part).removeprefix("user_note: ") for part in parts]
+        for question, answer in table(parsed(output).get("answers")).items()
+        if isinstance(parts := table(answer).get("answers"), list)
+    }
+    return dialogue.answers(ref, asked, given)
 
 
 def spawned(ref: str, job: str, result: str = "") -> Event:

@@ -148,7 +148,7 @@ _SHOWN: dict[str, Reader] = {
     **dict.fromkeys(("exec_command_end", "CommandExecution"), _command),
     **dict.fromkeys(("patch_apply_end", "FileChange"), _patch),
     **dict.fromkeys(("mcp_tool_call_end", "McpToolCall"), _mcp),
-    "Plan": lambda payload, carried: said(Kind.MESSAGE, string(payload.get("text"))),
+    "Plan": lambda payload, carried: said(Kind.PLAN, string(payload.get("text"))),
     "token_count": _usage,
 }
 _SENT: dict[str, Reader] = {

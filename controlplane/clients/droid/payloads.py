@@ -6,10 +6,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from controlplane.clients import wire
+from controlplane.clients import dialogue, wire
 from controlplane.clients.droid import compactions, tools
 from controlplane.clients.fields import string, table, words
-from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook, Moment, Reply
 
 # SubagentStop does not say which subagent stopped; the result comes with the Task call.
@@ -24,7 +23,7 @@ def decode(payload: Mapping[str, Any]) -> Hook:
     hook.can_ask = payload.get("permission_mode") in ("off", "spec", "default")
     if hook.moment is Moment.PROMPT:
         prompt = string(payload.get("prompt"))
-        return wire.report(hook, wire.said(Kind.REQUEST, prompt) if tools.typed(prompt) else [])
+        return wire.report(hook, dialogue.request(prompt) if tools.typed(prompt) else [])
     if hook.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
         tool, given = string(payload.get("tool_name")), table(payload.get("tool_input"))
         hook.call = tools.call(tool, given)

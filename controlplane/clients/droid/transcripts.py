@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from controlplane.clients import messages
+from controlplane.clients import dialogue, messages
 from controlplane.clients.droid import locations, tools
 from controlplane.clients.fields import Record, string, table, tables, words
 from controlplane.clients.reading import dated, first_records, take
-from controlplane.clients.wire import said
 from controlplane.core.events import Event, Kind
 from controlplane.core.transcripts import Origin
 
@@ -49,4 +48,4 @@ def _user(message: Record, carried: Record) -> list[Event]:
     if message.get("visibility") in ("user_only", "llm_only"):  # Droid's own notes, to one side
         return []
     texts = [string(block.get("text")) for block in blocks] or [string(message.get("content"))]
-    return said(Kind.REQUEST, "\n".join(filter(tools.typed, texts)))
+    return dialogue.request("\n".join(filter(tools.typed, texts)))

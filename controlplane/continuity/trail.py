@@ -1,0 +1,65 @@
+"""What the agent has lately said and done, and the names that the work is about."""
+
+from __future__ import annotations
+
+import re
+
+from controlplane.continuity import excerpts
+from controlplane.continuity.entries import Entry
+from controlplane.continuity.state import Move, State
+from controlplane.core.events import TURNED_DOWN
+
+MAX_SAID, MAX_DONE, MAX_READ, MAX_NAMES = 24, 30, 30, 250
+MESSAGE, COMMAND = 1800, 240  # characters
+SCANNED = 6000  # of a text, for names
+NARRATION = 140  # a shorter message mostly announces the next call
+_NAME = re.compile(
+    r"(?<![\w-])[\w-]++(?:\.[\w-]++)*?\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|h|cpp|cs|php|sh|sql|md|json"
+    r"|toml|ya?ml|html|css|vue|tf|proto)\b"
+    r"|\b[A-Za-z_](?=\w{4,59}\b)\w*?(?:[a-z][A-Z]|[a-z\d]_[a-z]|[A-Z]_[A-Z])\w+"
+)
+_NO_NAME = re.compile(r"Git(?:Hub|Lab)|(?:Java|Type)Script|PostgreSQL|macOS|OpenAI|\w*\d\w*\d\w*\d\w*\d\w*")
+
+
+def said(state: State, text: str) -> None:
+    state.said.append(_move(state, "said", excerpts.ends(text, MESSAGE)))
+    if len(state.said) > MAX_SAID:
+        older = state.said[:-6]
+        state.said.remove(next((each for each in older if len(each["text"]) < NARRATION), older[0]))
+    note_names(state, text)
+
+
+def did(state: State, entry: Entry, failed: bool) -> None:
+    if entry.get("text") == TURNED_DOWN:
+        verb, text = "was turned down", entry.get("command") or entry.get("tool", "")
+    elif "command" in entry:
+        verb, text = "failed" if failed else "ran", entry["command"]
+    elif entry.get("changed"):
+        verb, text = "edited", "\n".join(entry["changed"][:8])
+    elif "read" in entry:
+        verb, text = "read", "\n".join(entry["read"][:8])
+        state.read = [*(path for path in state.read if path not in entry["read"]), *entry["read"]][-MAX_READ:]
+    elif "sought" in entry:
+        verb, text = "searched for", entry["sought"]
+    elif entry.get("tool", "").startswith("mcp__"):
+        verb, text = "called", entry["tool"].removeprefix("mcp__")
+    else:
+        return
+    state.done.append(_move(state, verb, text[:COMMAND] if "command" in entry else text))
+    del state.done[:-MAX_DONE]
+
+
+def note_names(state: State, text: str, limit: int = SCANNED) -> None:
+    if found := names(text[:limit]):
+        kept = [name for name in state.names if name not in found]
+        state.names = [*found, *kept][:MAX_NAMES]
+
+
+def names(text: str) -> dict[str, None]:
+    """Of files and of things in code, in order. Plain words are passed over before any search."""
+    odd = [word for word in text.split() if len(word) > 4 and not (word.isalpha() and word[1:].islower())]
+    return {name: None for name in _NAME.findall(" ".join(odd)) if not _NO_NAME.fullmatch(name)}
+
+
+def _move(state: State, verb: str, text: str) -> Move:
+    return {"turn": state.requests, "call": state.calls, "verb": verb, "text": text}

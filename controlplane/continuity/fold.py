@@ -42,7 +42,7 @@ def step(state: State, entry: Entry, speaker: Speaker) -> State:
 def worth(turn: Turn, state: State) -> float:
     """Recency, use (its files are still being worked on) and richness. The opening never ages."""
     recency = 1 if turn["number"] in state.opening else 0.8 ** (state.requests - turn["number"])
-    use = 0.3 if turn["files"] and not set(turn["files"]).isdisjoint(state.files[-8:]) else 0
+    use = 0.3 if turn["files"] and not set(state.files[-8:]).isdisjoint(turn["files"]) else 0
     words = min(len(turn["request"]), 200) / 200
     return recency + use + 0.35 * words + 0.05 * min(len(turn["files"]), 4)
 

@@ -105,7 +105,7 @@ def follow_todos(state: State) -> None:
     ]
     marks = {}
     for place, item in _steps(plan) if todos else ():
-        likeness = [_likeness(item, text) for text, _ in todos]
+        likeness = [_likeness(item.title, item.noun, item.number, text) for text, _ in todos]
         if max(likeness) > 0.5:
             marks[str(place)] = _STANDS[todos[likeness.index(max(likeness))][1]]
     _mark(state, plan, marks)
@@ -158,14 +158,14 @@ def _mark(state: State, plan: Plan, marks: dict[str, str]) -> None:
             plan["marks"][place], plan["followed"] = mark, state.requests
 
 
-def _likeness(step: outline.Item, todo: str) -> float:
-    if step.number and re.match(rf"(?i)\W*{step.noun} {step.number}\b", todo):
+@lru_cache(maxsize=4096)
+def _likeness(title: str, noun: str, number: str, todo: str) -> float:
+    if number and re.match(rf"(?i)\W*{noun} {number}\b", todo):
         return 2
-    ours, theirs = _stems(step.title), _stems(todo)
+    ours, theirs = _stems(title), _stems(todo)
     return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
 
 
-@lru_cache(maxsize=1024)
 def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d]\w{2,}", text.lower())
     return frozenset(

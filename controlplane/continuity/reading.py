@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 MAX_LINE = 24_000_000  # a prompt with a few screenshots fits
 _CHECKED = 512
+_TYPE = b'"type":"'
 _DECODER = json.JSONDecoder()  # on a short line, what `json.loads` does around this is a fifth of the time
 
 Record = dict[str, Any]
@@ -45,6 +46,7 @@ class Piece:
         self.size = size_of(path)
         self.at_end = True
         self.replaced = False
+        self.ignored: tuple[bytes, ...] = ()  # the types of line that are not worth parsing
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         if not self.size:
@@ -67,6 +69,8 @@ class Piece:
             if cursor.skipping or (len(line) == MAX_LINE and not whole):
                 cursor.too_long += not cursor.skipping
                 cursor.skipping = not whole
+            elif whole and _is_of_type(line, self.ignored):
+                pass
             elif (record := parse(line)) is None and not whole:
                 return  # still being written
             start, cursor.offset = cursor.offset, cursor.offset + len(line)
@@ -100,6 +104,11 @@ def parse(line: bytes) -> Record | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) and not text[end:].strip() else None
+
+
+def _is_of_type(line: bytes, types: tuple[bytes, ...]) -> bool:
+    at = line.find(_TYPE, 0, 1000)
+    return at > 0 and line.startswith(types, at + len(_TYPE)) and line.find(b"{", 1, at) < 0
 
 
 def _check(file: BinaryIO, offset: int) -> int:

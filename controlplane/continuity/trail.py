@@ -13,6 +13,9 @@ MAX_SAID, MAX_DONE, MAX_READ, MAX_NAMES = 24, 30, 30, 250
 MESSAGE, COMMAND = 1800, 240  # characters
 SCANNED = 6000  # of a text, for names
 NARRATION = 140  # a shorter message mostly announces the next call
+_SIGN = re.compile(
+    r"[A-Z_.](?:(?<=[a-z][A-Z])|(?<=\w[_.])[a-zA-Z])[^ ]{0,150}"
+)  # in a word that is not plain
 _NAME = re.compile(
     r"(?<![\w-])[\w-]++(?:\.[\w-]++)*?\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|h|cpp|cs|php|sh|sql|md|json"
     r"|toml|ya?ml|html|css|vue|tf|proto)\b"
@@ -57,7 +60,10 @@ def note_names(state: State, text: str, limit: int = SCANNED) -> None:
 
 def names(text: str) -> dict[str, None]:
     """Of files and of things in code, in order. Plain words are passed over before any search."""
-    odd = [word for word in text.split() if len(word) > 4 and not (word.isalpha() and word[1:].islower())]
+    odd = [
+        text[max(text.rfind(" ", 0, sign.start()), sign.start() - 80, 0) : sign.end()]
+        for sign in _SIGN.finditer(text)
+    ]
     return {name: None for name in _NAME.findall(" ".join(odd)) if not _NO_NAME.fullmatch(name)}
 
 

@@ -22,6 +22,8 @@ class Origin:
 
 
 class Transcripts(Protocol):
+    IGNORED: tuple[bytes, ...]  # how the `type` starts of lines that are large and never hold an event
+
     def events(self, record: dict[str, Any], carried: dict[str, Any]) -> list[Event]:
         """The events of one parsed line; none for an unknown or odd one. The caller sets `offset`.
 

@@ -71,7 +71,7 @@ def test_the_request_that_takes_a_task_up_is_its_latest(desk):
     text = second.compact()
     assert "- Latest: Take up the invoice work and add gzip to it." in text
     assert "- First: Move the invoice export" in text
-    assert "The first request → The writer is done" in text
+    assert "Agent: The writer is done" in text
 
 
 def test_a_chore_does_not_push_real_work_aside(desk):

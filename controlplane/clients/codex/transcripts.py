@@ -17,6 +17,8 @@ from controlplane.core.transcripts import Origin
 
 Reader = Callable[[Record, Record], list[Event]]
 
+IGNORED: tuple[bytes, ...] = (b"world_state", b"additional_tools")
+
 
 def events(record: Record, carried: Record) -> list[Event]:
     line, payload = string(record.get("type")), table(record.get("payload"))

@@ -11,6 +11,8 @@ from controlplane.clients.reading import dated, first_records, take
 from controlplane.core.events import Event, Kind
 from controlplane.core.transcripts import Origin
 
+IGNORED: tuple[bytes, ...] = ()
+
 
 def events(record: Record, carried: Record) -> list[Event]:
     line, message = record.get("type"), table(record.get("message"))

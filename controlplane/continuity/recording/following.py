@@ -184,6 +184,7 @@ class _Advance:
         lines, progress, too_long = [], self.progress, self.cursor.too_long
         progress.at = progress.at or self.stream.started_at
         agent, root = self.stream.agent, self.stream.root
+        piece.ignored = reader.IGNORED
         for offset, record in piece:
             for event in reader.events(record, progress.carried):
                 progress.at = event.at = event.at if 0 < event.at < 1e11 else progress.at

@@ -93,6 +93,9 @@ kubectl delete pods --all -n shop
 kubectl delete -f deploy.yaml
 rclone sync empty drive:photos
 curl --request DELETE --url https://api.github.com/repos/acme/shop -H 'Authorization: Bearer x'
+pnpm -r publish
+uv run twine upload dist/*
+cargo publish -p shop
 pkill -f python
 pkill -f 'vite|node'
 killall 'Google Chrome'
@@ -185,6 +188,7 @@ kind delete cluster; minikube delete
 rsync -a --delete dist/ box.example.com:/var/www/shop
 rsync -a --delete src/ build/src
 gh pr merge 7 --squash --delete-branch
+npm publish --dry-run; npm publish --registry http://localhost:4873; docker push shop; npm run release:notes
 pkill -f 'next dev'; pkill -f uvicorn; killall shop-server; pkill -P $$; pkill -0 node
 lsof -ti:3000 | xargs kill -9
 ps aux | grep node | grep shop.js | awk '{print $2}' | xargs kill

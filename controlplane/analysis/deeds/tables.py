@@ -32,6 +32,21 @@ def _or_longer(*names: str) -> str:
     return "|".join(f"{name}|{name}[:_-]*" for name in names)
 
 
+PUBLISH_A_PACKAGE = [
+    f"{NODE}|lerna|changeset|jsr|deno|vsce|ovsx|cargo|uv|poetry|pdm|hatch|flit|rye|maturin publish",
+    "yarn npm publish",
+    "twine|maturin upload",
+    "setup.py ... upload",
+    "gem|helm|nuget push",
+    "dotnet nuget push",
+    "mvn|mvnw ... deploy|release:perform",
+    "gradle|gradlew ... publish|publishToSonatype|publishToMavenCentral|publishPlugins",
+    "mix hex.publish",
+    "dart|flutter pub publish",
+    "pod trunk push",
+    "goreleaser release !--snapshot",
+    "semantic-release|release-it|np",
+]
 ACTIONS = {
     Act.MIGRATE: [
         "alembic upgrade|downgrade !--sql",
@@ -115,22 +130,11 @@ ACTIONS = {
         *_named(_or_longer("deploy")),
     ],
     Act.PUBLISH: [
-        f"{NODE}|lerna|changeset|jsr|deno|vsce|ovsx|cargo|uv|poetry|pdm|hatch|flit|rye|maturin publish",
-        "yarn npm publish",
-        "twine|maturin upload",
-        "setup.py ... upload",
-        "gem|helm|nuget|docker|podman|buildah push",
+        *PUBLISH_A_PACKAGE,
+        "docker|podman|buildah push",
         "docker|podman image|compose|manifest push",
         "docker|podman ... build --push",
-        "dotnet nuget push",
-        "mvn|mvnw ... deploy|release:perform",
-        "gradle|gradlew ... publish|publishToSonatype|publishToMavenCentral|publishPlugins",
-        "mix hex.publish",
-        "dart|flutter pub publish",
-        "pod trunk push",
         "gh|glab release create|upload !--draft",
-        "goreleaser release !--snapshot",
-        "semantic-release|release-it|np",
         "publish.sh|release.sh",
         *_named(f"{_or_longer('publish')}|release"),
     ],

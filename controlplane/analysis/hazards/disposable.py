@@ -10,6 +10,7 @@ from controlplane.analysis.process import Process
 from controlplane.analysis.usage import Call
 from controlplane.core import worktrees
 from controlplane.core.paths import within
+from controlplane.core.scratch import scratch_part
 
 ENV_FILE = "DOTENV_CONFIG_PATH"
 
@@ -28,12 +29,7 @@ _TEST_VARIABLE = re.compile(r"\$\{?(\w*_)?TEST(_\w*)?\b")
 _LOCAL_CLUSTER = re.compile(
     r"(kind|k3d)-.*|minikube.*|docker-(for-)?desktop|rancher-desktop|orbstack|colima.*|microk8s|kwok-.*"
 )
-_REMADE = re.compile(
-    rf"\.?({_TEMPORARY}|_?caches?|\w+[_-]cache|__pycache__|node_modules|v?env(?<!\.env)|_?build|dist|"
-    rf"target|out"
-    r"|coverage|next|nuxt|turbo|vite|npm|gradle|tox|vendor|logs?|lists)|.*\.(log|pyc|tmp|pid|sock|egg-info)",
-    re.I,
-)
+_ALSO_REMADE = re.compile(r"(^|/)(\.npm|\.vite|vendor|log|caches|apt/lists)(/|$)|\.sock$", re.I)
 
 
 def says_test(words: Iterable[str]) -> bool:
@@ -108,7 +104,7 @@ def is_emulated(p: Process, call: Call) -> bool:
 
 def is_remade(path: str) -> bool:
     """Whether some name in the path is that of a cache, of build output or of a place for scratch."""
-    return any(map(_REMADE.fullmatch, path.split("/")))
+    return bool(scratch_part(path) or _ALSO_REMADE.search(path))
 
 
 def is_scratch(p: Process, path: str) -> bool:

@@ -1,8 +1,13 @@
-"""Commands that take back or expose what others depend on. Publishing a package is among the actions."""
+"""Commands that publish, take back or expose what others depend on."""
 
 from __future__ import annotations
 
-from controlplane.analysis.hazards.entries import Entry
+import re
+
+from controlplane.analysis.deeds import tables
+from controlplane.analysis.hazards import disposable
+from controlplane.analysis.hazards.entries import Entry, Match
+from controlplane.core.conduct import Act
 
 # What a person's prompt can ask for
 UNPUBLISH = "unpublish"
@@ -10,7 +15,23 @@ DELETE_RELEASE = "delete-release"
 DELETE_REPOSITORY = "delete-repository"
 OVERRIDE_PROTECTION = "override-protection"
 
+
+def _goes_to_a_real_registry(m: Match) -> bool:
+    given = m.call.values("--registry", "--repository", "--repository-url", "--publish-url", "--index", "-r")
+    given += [m.p.env.get(name, "") for name in ("npm_config_registry", "TWINE_REPOSITORY")]
+    is_trial = any(disposable.is_loopback(word) or re.search(r"test\.?pypi", word) for word in given)
+    return not is_trial and not tables.is_rehearsal(m.call)
+
+
 ENTRIES = [
+    Entry(
+        ", ".join(tables.PUBLISH_A_PACKAGE),
+        "publish a version, whose number can never be used again",
+        "npm publish --access public",
+        "twine upload --repository testpypi dist/*",
+        _goes_to_a_real_registry,
+        Act.PUBLISH,
+    ),
     Entry(
         "gh|glab repo delete, hub delete, hf|huggingface-cli repo delete",
         "delete the hosted repository, with its issues, pull requests and releases",

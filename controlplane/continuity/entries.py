@@ -80,7 +80,7 @@ def of_event(event: Event, root: str) -> Entry:
     if is_request and "text" in entry and not event.agent:  # a subagent's job instructs nobody else
         from controlplane.language import instructions
 
-        entry["instructions"] = instructions.sentences(entry["text"])
+        entry["instructions"], entry["remarks"] = instructions.kept(entry["text"])
     return entry
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from controlplane.core.hooks import Hook, Moment, Reply
-from controlplane.core.tasks import TaskContext, task_rules
+from controlplane.core.tasks import TaskContext, task_conduct, task_rules
 from controlplane.store.journal import mcp_calls, streams
 
 if TYPE_CHECKING:
@@ -18,7 +18,9 @@ def task_of(scope: Scope, hook: Hook) -> TaskContext:
     stream = streams.find(scope.journal, scope.project.id, hook.session)
     if stream is None:
         return TaskContext()
-    return TaskContext(stream.task, stream.title, task_rules(stream.rules))
+    return TaskContext(
+        stream.task, stream.title, task_rules(stream.rules), task_conduct(stream.rules), tuple(stream.asked)
+    )
 
 
 def respond(scope: Scope, hook: Hook, around: Surroundings) -> Reply:

@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, NotRequired, TypedDict
 
+from controlplane.core.conduct import ConductRule
 from controlplane.core.tasks import TaskRule, is_understood
 
-Rule = dict[str, Any]  # the fields of a TaskRule
+# The fields of a TaskRule. In the mode CONDUCT, the pattern is the name of the ConductRule under that key.
+Rule = dict[str, Any]
+CONDUCT = "conduct"
 
 # What every member sees of a task. Any other field is its author's alone, until the task is shared.
 PUBLIC = (
     *("task", "title", "named", "status", "slight", "started_at", "held_since", "active_at"),
     *("requests", "calls", "compactions", "stage", "goal", "next_step", "saved_in_turn", "opening", "opened"),
-    *("instructions", "rules", "just_ruled", "files", "todos", "decisions", "said_next"),
+    *("instructions", "rules", CONDUCT, "just_ruled", "files", "todos", "decisions", "said_next"),
     *("git", "dirty_at_start"),
 )
 OPEN = ("pending", "in_progress")
@@ -154,6 +157,7 @@ class State:
     def load(cls, fields: Mapping[str, Any]) -> State:
         given = {**fields.get("newer", {}), **fields}
         given.pop("newer", None)
+        given["rules"] = [*given.get("rules", ()), *given.pop(CONDUCT, ())]
         known = {name: given.pop(name) for name in cls.__dataclass_fields__ if name in given}
         return cls(**known, newer=given)
 
@@ -164,6 +168,8 @@ class State:
         """What members see, and the rest."""
         fields = {**self.newer, **vars(self)}
         del fields["newer"]
+        # The first release fails on a mode that it does not know, and passes over a field.
+        fields["rules"], fields[CONDUCT] = on_paths(self.rules), on_conduct(self.rules)
         return {name: fields.pop(name) for name in PUBLIC}, fields
 
     def open_todos(self) -> list[list[str]]:
@@ -202,7 +208,27 @@ def stored_rules(rules: Iterable[TaskRule], before: Sequence[Rule] = ()) -> list
     ]
 
 
+def stored_conduct(rule: ConductRule) -> Rule:
+    return {
+        "pattern": rule.name,
+        "mode": CONDUCT,
+        "words": rule.words,
+        "outside": False,
+        CONDUCT: rule.to_json(),
+    }
+
+
+def on_paths(rules: Iterable[Rule]) -> list[Rule]:
+    return [rule for rule in rules if CONDUCT not in rule]
+
+
+def on_conduct(rules: Iterable[Rule]) -> list[Rule]:
+    return [rule for rule in rules if CONDUCT in rule]
+
+
 def rule_name(rule: Rule) -> str:
+    if CONDUCT in rule:
+        return str(rule["pattern"])
     pattern = rule["pattern"].removeprefix("!")
     pattern = pattern if rule["outside"] else pattern.removeprefix("/")
     return f"except {pattern}" if is_exception(rule) else f"{pattern} ({rule['mode']})"

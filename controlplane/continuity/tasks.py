@@ -12,7 +12,7 @@ from controlplane.continuity import gitstate, terms
 from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.state import Rule, State, is_exception, rule_name, short_id
+from controlplane.continuity.state import Rule, State, is_exception, on_conduct, rule_name, short_id
 from controlplane.core import faults, machine
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.tasks import is_understood
@@ -171,7 +171,7 @@ def state_of(scope: ProjectScope, task: Task) -> State:
     unsaved = {"files": task.files, "said_next": task.next_step, "started_at": task.created_at}
     state = State.load({**(saved or unsaved), "task": task.id, "title": task.title, "status": task.status})
     state.slight = task.slight
-    terms.set_rules(state, task.rules)
+    terms.set_rules(state, [*task.rules, *on_conduct(state.rules)])
     return state
 
 
@@ -206,10 +206,14 @@ def _tell_sessions_closed(scope: ProjectScope, task: Task) -> None:
 
 
 def matching(rules: list[Rule], pattern: str) -> list[Rule]:
-    """The rules with this pattern, and the exceptions to them."""
+    """The rules with this pattern and their exceptions, or else the rules of conduct with these words."""
     wanted = pattern.removeprefix("./").removesuffix("/**").strip("/")
     patterns = [rule["pattern"] for rule in rules if not is_exception(rule)]
-    return terms.without(rules, [each for each in patterns if each.removesuffix("/**").strip("/") != wanted])
+    named = {each for each in patterns if each.removesuffix("/**").strip("/") == wanted}
+    named = named or {
+        rule["pattern"] for rule in on_conduct(rules) if pattern.lower() in rule["pattern"].lower()
+    }
+    return terms.without(rules, [each for each in patterns if each not in named])
 
 
 def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
@@ -220,7 +224,8 @@ def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
             with streams.editing(scope.journal, each.project, each.session) as stream:
                 stream.rules = terms.without(stream.rules, patterns)
                 stream.told = [rule_name(rule) for rule in stream.rules]
-                following.note(scope, stream, mark(Mark.LIFTED, patterns=patterns))
+                marks = mark(Mark.LIFTED, patterns=patterns), mark(Mark.CHECKPOINT, trigger="lift")
+                following.note(scope, stream, *marks[: 1 + bool(on_conduct(rules))])
         if task.holder == scope.project.member:
             publishing.put_task(scope, replace(task, rules=terms.without(task.rules, patterns)))
 

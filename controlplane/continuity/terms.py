@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from controlplane.continuity.entries import Entry
+from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.state import (
     Instruction,
     Rule,
     State,
     is_exception,
+    on_conduct,
+    on_paths,
     rule_name,
+    stored_conduct,
     stored_rules,
     united,
 )
-from controlplane.core.tasks import task_rules
-from controlplane.language import prohibitions
+from controlplane.core.events import Kind
+from controlplane.core.tasks import task_conduct, task_rules
 from controlplane.store.journal.streams import Stream
 
-MAX_INSTRUCTIONS = 200
+if TYPE_CHECKING:
+    from controlplane.language.chat import Terms
+
+MAX_INSTRUCTIONS, MAX_REMARKS = 200, 40
 TYPED_PROMPT = 1500  # longer ones are mostly pasted
+QUESTION = 400  # characters at the end of the agent's message
 
 
 @dataclass(frozen=True)
@@ -33,17 +41,39 @@ class Speaker:
     agent: str = ""  # a subagent's prompts are an agent's words, and make neither rules nor instructions
 
 
-def rules_after(prompt: str, standing: list[Rule], speaker: Speaker, cwd: str, just_made: bool) -> list[Rule]:
-    if not speaker.automation:
-        after = prohibitions.apply(prompt, task_rules(standing), speaker.root, cwd, just_made=just_made)
-        return stored_rules(after, standing)
-    # The standing rules come last, so that no exception in the prompt can open them.
-    return united(stored_rules(prohibitions.apply(prompt, (), speaker.root, cwd)), standing)
+def _after(
+    request: Entry, standing: list[Rule], speaker: Speaker, just_made: bool, question: str = ""
+) -> tuple[list[Rule], list[str]]:
+    """The rules after a prompt, and the actions that it asks for."""
+    from controlplane.language import chat
+
+    text, cwd = request.get("text", ""), request.get("cwd", speaker.root)
+    if speaker.automation:
+        # The standing rules come last, so that no exception in the prompt can open them.
+        return united(_stored(chat.apply(text, chat.Terms(), speaker.root, cwd), []), standing), []
+    after = chat.apply(text, _terms(standing), speaker.root, cwd, just_made=just_made, question=question)
+    return _stored(after, standing), list(after.asked)
+
+
+def _terms(rules: list[Rule], asked: tuple[str, ...] = ()) -> Terms:
+    from controlplane.language.chat import Terms
+
+    return Terms(task_rules(rules), task_conduct(rules), asked)
+
+
+def _stored(terms: Terms, before: list[Rule]) -> list[Rule]:
+    """What a newer version put into the rules as they were `before` stays."""
+    earlier = {task_conduct([rule]): rule for rule in on_conduct(before)}
+    unread = [rule for rule in on_conduct(before) if not task_conduct([rule])]
+    conduct = [earlier.get((rule,)) or stored_conduct(rule) for rule in terms.conduct]
+    return [*stored_rules(terms.paths, on_paths(before)), *unread, *conduct]
 
 
 def without(rules: list[Rule], patterns: list[str]) -> list[Rule]:
+    from controlplane.language.path_rules import without_idle_exceptions
+
     left = [rule for rule in rules if rule["pattern"] not in patterns]
-    return stored_rules(prohibitions.without_idle_exceptions(list(task_rules(left))), left)
+    return stored_rules(without_idle_exceptions(list(task_rules(left))), left)
 
 
 def set_rules(state: State, rules: list[Rule]) -> None:
@@ -51,29 +81,44 @@ def set_rules(state: State, rules: list[Rule]) -> None:
     kept = {rule["pattern"] for rule in rules}
     for rule in state.rules:
         if rule["pattern"] not in kept and not is_exception(rule):
-            words = " ".join(rule["words"].split())
-            for each in state.instructions:
-                if (words in each["text"] or each["text"] in words) and rule["pattern"] not in each["lifted"]:
-                    each["lifted"].append(rule["pattern"])
+            words, name = " ".join(rule["words"].split()), rule["pattern"].removeprefix("never ")
+            for each in (*state.instructions, *state.remarks):
+                if (words in each["text"] or each["text"] in words) and name not in each["lifted"]:
+                    each["lifted"].append(name)
     state.rules = rules
 
 
 def heed(state: State, request: Entry, speaker: Speaker) -> None:
-    text, standing = request.get("text", ""), state.rules
+    standing = state.rules
     if "made" in request:  # the person was told of these, so they stand whatever has changed on disk
         kept, made = [rule for rule in standing if rule_name(rule) not in request["lifted"]], request["made"]
         rules = united(made, kept) if speaker.automation else united(kept, made)
-    elif standing or request.get("instructions"):
-        rules = rules_after(text, standing, speaker, request.get("cwd", speaker.root), state.just_ruled)
+    elif standing or request.get("instructions") or request.get("remarks"):
+        rules, _ = _after(request, standing, speaker, state.just_ruled)
     else:
         rules = []
     set_rules(state, rules)
     state.just_ruled = any(rule not in standing for rule in rules)
-    typed = len(text) <= TYPED_PROMPT
-    for sentence in request.get("instructions", ()):
-        _instruct(
-            state, Instruction(text=" ".join(sentence.split()), by=speaker.name, typed=typed, lifted=[])
-        )
+    typed = len(request.get("text", "")) <= TYPED_PROMPT
+    ruled = [rule["words"] for rule in rules if rule not in standing and not is_exception(rule)]
+    earlier = {rule["words"] for rule in standing}
+    for sentence in dict.fromkeys(
+        [*request.get("instructions", ()), *(each for each in ruled if each not in earlier)]
+    ):
+        _instruct(state, _said(sentence, speaker, typed))
+    for sentence in request.get("remarks", ()):
+        if sentence not in ruled:
+            _remark(state, _said(sentence, speaker, typed))
+
+
+def _said(sentence: str, speaker: Speaker, typed: bool) -> Instruction:
+    return Instruction(text=" ".join(sentence.split()), by=speaker.name, typed=typed, lifted=[])
+
+
+def _remark(state: State, remark: Instruction) -> None:
+    state.remarks = [*(each for each in state.remarks if each["text"] != remark["text"]), remark][
+        -MAX_REMARKS:
+    ]
 
 
 def _instruct(state: State, instruction: Instruction) -> None:
@@ -86,7 +131,8 @@ def _instruct(state: State, instruction: Instruction) -> None:
 
 
 def lifted(state: State, entry: Entry, _: Speaker) -> None:
-    set_rules(state, without(state.rules, entry["patterns"]))
+    """Rules changed by other means than a prompt: a command, an answer, an approval or a proposal."""
+    set_rules(state, united(without(state.rules, entry["patterns"]), entry.get("made", ())))
 
 
 def carry_over(state: State, adopted: State) -> None:
@@ -94,18 +140,50 @@ def carry_over(state: State, adopted: State) -> None:
     adopted.rules = united(adopted.rules, state.rules)
     for instruction in state.instructions:
         _instruct(adopted, instruction)
+    for remark in state.remarks:
+        _remark(adopted, remark)
 
 
 def take_request(stream: Stream, entry: Entry, speaker: Speaker, unread: bool) -> None:
     """Its rules must hold at the very next call, long before the entry is folded."""
     standing = stream.rules
-    stream.rules = rules_after(entry.get("text", ""), standing, speaker, entry["cwd"], stream.just_ruled)
+    stream.rules, stream.asked = _after(entry, standing, speaker, stream.just_ruled, stream.question)
+    stream.question = ""
     made = [rule for rule in stream.rules if rule not in standing]
     stream.just_ruled = bool(made)
     if not unread:  # else the prompt may lift a rule that is still in the transcript
         names = {rule_name(rule) for rule in stream.rules}
         entry["made"] = made
         entry["lifted"] = [rule_name(rule) for rule in standing if rule_name(rule) not in names]
+
+
+def take_exchange(stream: Stream, entry: Entry, speaker: Speaker) -> list[Entry]:
+    """What else bears on the rules: the agent's closing question, an answer to one, and an approved plan."""
+    kind, text, standing = entry["kind"], entry.get("text", ""), stream.rules
+    if kind == Kind.MESSAGE:
+        stream.question = text[-QUESTION:] if "?" in text[-QUESTION:] else ""
+    if speaker.automation or not (
+        kind == Kind.ANSWER or (kind == Kind.PLAN and entry.get("failed") is False)
+    ):
+        return []
+    from controlplane.language import chat
+
+    terms = _terms(standing, tuple(stream.asked))
+    if kind == Kind.ANSWER:
+        terms = chat.answered(entry.get("command", ""), text, terms, speaker.root)
+    else:
+        terms = terms._replace(
+            conduct=tuple(chat.after_approval(terms.conduct)), asked=(*terms.asked, "edit")
+        )
+    stream.rules, stream.asked = _stored(terms, standing), list(terms.asked)
+    return changed(standing, stream.rules)
+
+
+def changed(before: list[Rule], after: list[Rule]) -> list[Entry]:
+    """The mark, if any, by which the fold comes to the same rules."""
+    patterns = [rule["pattern"] for rule in before if rule not in after]
+    made = [rule for rule in after if rule not in before]
+    return [mark(Mark.LIFTED, patterns=patterns, made=made)] if patterns or made else []
 
 
 def rule_news(stream: Stream) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from controlplane.core.conduct import ConductRule
+from controlplane.core.conduct import ConductRule, understood
 
 
 class Mode(StrEnum):
@@ -37,6 +37,10 @@ def task_rules(stored: Iterable[Mapping[str, Any]]) -> tuple[TaskRule, ...]:
         TaskRule(rule["pattern"], Mode(rule["mode"]), rule["words"], rule["outside"])
         for rule in filter(is_understood, stored)
     )
+
+
+def task_conduct(stored: Iterable[Mapping[str, Any]]) -> tuple[ConductRule, ...]:
+    return understood(rule["conduct"] for rule in stored if "conduct" in rule)
 
 
 @dataclass(frozen=True, slots=True)

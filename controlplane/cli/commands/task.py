@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +20,7 @@ from controlplane.cli.task_support import (
     since,
 )
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.tasks import Mode
+from controlplane.core.tasks import Mode, task_conduct
 from controlplane.core.text import one_line
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def list_rules(
     print_table(
         ("task", "pattern", "mode", "words"),
         [(each["task"][:8], each["pattern"], each["mode"], one_line(each["words"], 100)) for each in found],
-        "No task has a rule. One is made when you tell an agent not to touch a path.",
+        "No task has a rule. One is made when you tell an agent what it must not do.",
     )
 
 
@@ -159,6 +160,7 @@ def promote(
 ) -> None:
     """Make a rule that was typed in chat a rule of the project."""
     from controlplane.continuity.state import rule_name
+    from controlplane.guard.policy import conduct_rules
     from controlplane.guard.policy import rules as policy
 
     scope = reachable()
@@ -166,8 +168,11 @@ def promote(
         rule["pattern"]: rule for _, rules in _chosen_rules(scope, pattern, query, False) for rule in rules
     }
     for rule in chosen.values():
-        owner = scope.home if rule["outside"] else scope
-        policy.protect(owner, rule["pattern"], reason or one_line(rule["words"], 400), Mode(rule["mode"]))
+        why = reason or one_line(rule["words"], 400)
+        if conduct := task_conduct([rule]):
+            conduct_rules.change(scope, add=[replace(conduct[0], words=why)])
+        else:
+            policy.protect(scope.home if rule["outside"] else scope, rule["pattern"], why, Mode(rule["mode"]))
         say(f"Now a {'personal rule' if rule['outside'] else 'rule of the project'}: {rule_name(rule)}")
 
 

@@ -47,6 +47,8 @@ def recording(scope: Scope, hook: Hook, around: Surroundings) -> Iterator[tuple[
         for entry in list(found):
             if entry["kind"] == Kind.REQUEST and not hook.agent:
                 found += _take_request(scope, hook, stream, entry, unread=bool(size and not stream.read))
+            elif not hook.agent:
+                found += terms.take_exchange(stream, entry, following.speaker(scope, stream))
             entries.shortened(entry)
         yield stream, found
         streams.add_sighting(journal, stream, hook.id, size, found)

@@ -7,7 +7,7 @@ from typing import Any
 
 from controlplane.continuity.entries import Entry, Mark, mark, storable
 from controlplane.continuity.reading import size_of
-from controlplane.continuity.state import State
+from controlplane.continuity.state import State, on_paths
 from controlplane.core import machine
 from controlplane.core.events import Kind
 from controlplane.store.journal import outbox, streams, tasks
@@ -126,7 +126,7 @@ def _task(scope: ProjectScope, stream: Stream, state: State) -> Task:
         branch=storable(stream.branch),
         files=state.files[-LISTED_FILES:],
         next_step=state.upcoming(),
-        rules=state.rules,
+        rules=on_paths(state.rules),
     )
 
 

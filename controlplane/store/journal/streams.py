@@ -34,6 +34,8 @@ class Stream:
     title: str = ""
     rules: list[dict[str, Any]] = field(default_factory=list)
     just_ruled: bool = False  # the latest prompt made a rule
+    asked: list[str] = field(default_factory=list)  # the actions that this turn's prompt asks for
+    question: str = ""  # with which the agent ended its turn
     told: list[str] = field(default_factory=list)  # the rules that the person knows of
 
     phase: str = ""  # "compacting", then "owed" until the state is restored

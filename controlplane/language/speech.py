@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from controlplane.language.instructions import pastes
-from controlplane.language.instructions.words import MACHINE_WORDS, respelt, rx
+from controlplane.language import pastes
+from controlplane.language.words import MACHINE_WORDS, respelt, rx
 
 MAX_SENTENCE = 600  # characters; anything longer is no plain sentence
 MAX_LIST = 30
@@ -18,8 +18,17 @@ _TO_AN_EDITOR = r"\b(?:(?:don'?t|do not) (?:touch|edit|modify|change)|leave \S+ 
 _SYNTHETIC = (
     r"\s*(?:<(?:task-notification|local-command|bash-|teammate|subagent|hook_prompt|turn_aborted|user_shell)"
     r"|\[Request interrupted|Caveat: The messages|This session is being continued|Stop hook feedback"
-    r"|# AGENTS\.md instructions|Another language model started|Base directory for this skill)"
+    r"|# AGENTS\.md instructions|Another language model started|Base directory for this skill"
+    r"|The user wants to clarify|User has answered your question|Your questions have been answered)"
 )
+# A ticket or a kind of commit, as people put it before their request.
+_PREFIX = (
+    r"\s*(?:\[?(?-i:[A-Z][A-Z\d]{1,9})-\d{1,7}(?:\]:?|:| -)|\[?(?:issue |pr |ticket |gh)?#\d{1,7}(?:\]:?|:)"
+    r"|(?:fix|feat|chore|docs|refactor|test|perf|style|build|ci|hotfix|bugfix|wip)"
+    r"(?:\([\w/ -]{1,40}\))?!?:) +(?=\S)"
+)
+# The plan that a client sends in the person's name is in the agent's words.
+_PLAN = r"\s*(?:please )?implement (?:the following|this) plan:(?=\s+# )"
 _QUOTATION = (
     r"""`[^`\n]{1,600}`|(?<!\w)"[^"]{1,3000}"|“[^“”]{1,3000}”|«[^«»]{1,3000}»"""
     r"""|(?<!\w)'(?=\S)(?:[^'\n]|(?<=\w)'(?=\w)){1,600}+'(?!\w)"""
@@ -27,16 +36,19 @@ _QUOTATION = (
 _BULLET = r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|[a-z]\))\s+(?:\[[ xX]\]\s+)?)?"
 
 
-class Sentence(NamedTuple):
+class Said(NamedTuple):
     words: str  # as typed; for an item of a list, with the list's heading and other items
     reading: str  # quotations closed up, emphasis removed, and an item joined to its heading
     sure: bool  # False where it may describe a program, or be somebody else's, though nothing says so
 
 
-def own_sentences(prompt: str) -> list[Sentence]:
+def own_sentences(prompt: str) -> list[Said]:
     if rx(_SYNTHETIC).match(prompt):
         return []
-    text = _without_markup(prompt.replace("\r\n", "\n").lstrip("\ufeff"))
+    text = rx(rf"\A(?:{_PREFIX}){{1,2}}").sub("", prompt.replace("\r\n", "\n").lstrip("\ufeff"))
+    if plan := rx(_PLAN).match(text):
+        text = plan[0]
+    text = _without_markup(text)
     # Of the same length as the text, so that a place in one is a place in the other.
     closed = text.replace("\u2019", "'").replace("\u2018", "'").replace("\xa0", " ")
     closed = rx(_QUOTATION).sub(lambda found: rx(r"\s").sub(GAP, found[0]), closed)
@@ -114,7 +126,7 @@ def _unwrapped(lines: list[_Line]) -> list[_Line]:
     return joined
 
 
-def _sentences(lines: list[_Line]) -> Iterator[Sentence]:
+def _sentences(lines: list[_Line]) -> Iterator[Said]:
     pasted = ""  # "machine" or "prose", while in text that somebody else wrote
     fresh = False  # the paste was announced, and has not begun
     section = "own"
@@ -153,7 +165,7 @@ def _sentences(lines: list[_Line]) -> Iterator[Sentence]:
         for words, reading in pieces[:-1] if items or heading else pieces:
             if rx(MACHINE_WORDS).search(reported) and rx(pastes.ABOUT_THE_PASTE).match(reading):
                 reported = ""
-            yield Sentence(words, reading, sure and not reported)
+            yield Said(words, reading, sure and not reported)
             reported = reported or (reading if pastes.reports(reading) else "")
         if items:
             words = "\n".join(
@@ -162,7 +174,7 @@ def _sentences(lines: list[_Line]) -> Iterator[Sentence]:
             head = pieces[-1][1].lstrip("# ").rstrip(":")
             for item in items:
                 for _, reading in _split(item):
-                    yield Sentence(words, f"{head} {reading}", sure and not reported)
+                    yield Said(words, f"{head} {reading}", sure and not reported)
             skip_to = number + 1 + len(items)
         elif pieces and (kind := pastes.introduces(pieces[-1][1])):
             if kind == "doubt":

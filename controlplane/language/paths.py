@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from controlplane.language.instructions.speech import GAP
-from controlplane.language.instructions.words import rx
+from controlplane.language.speech import GAP
+from controlplane.language.words import rx
 
 MAX_ENTRIES = 20_000  # looked at in search of a bare name
 _NOT_SEARCHED = frozenset(
@@ -62,6 +62,10 @@ _OBJECT = (
     rf"(?:(?P<before>file|{_FOLDER}) (?=\S*[./`]\S|\S*/))?(?P<name>{_NAME})"
     rf"(?: (?P<after>files?|script|module|package|{_FOLDER})\b)?"
 )
+_UNBORN = (
+    r"(?:(?:the|an?|any|your) )?`?(?P<name>(?:[\w.-]+/)*(?:[\w-]+(?:\.[a-z]\w*)+|(?:\.[a-z][\w-]*)+"
+    r"|(?<=`)\w+_\w+(?=`))/?)`?(?![\w(/])(?: files?)?"
+)
 
 
 class Target(NamedTuple):
@@ -93,13 +97,17 @@ class Repository:
         self.root, self.cwd = root, cwd
         self._resolved: dict[tuple[str, bool, bool], Target | None] = {}
 
-    def target_at(self, text: str, at: int) -> tuple[Target, int] | None:
-        """The path that the words at this place name, and where they end."""
+    def target_at(self, text: str, at: int, unborn: bool = False) -> tuple[Target, int] | None:
+        """The path that the words at this place name, and where they end.
+
+        `unborn`: it may be a file that is not there yet, wherever it will be.
+        """
         within = rx(_WITHIN).match(text, at)
         found = self._named(text, within.end(), within) if within else None
         found = found or self._named(text, at, None) or self._described(text, at)
         if found is None:
-            return None
+            name = rx(_UNBORN).match(text, at) if unborn else None
+            return (Target(name["name"]), name.end()) if name else None
         target, end = found
         if (place := rx(r" (?:in|under|inside) ").match(text, end)) and not target.folder:
             folder = self._named(text, place.end(), place)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from controlplane.language.instructions.words import (
+from controlplane.language.words import (
     LABEL,
     MACHINE_WORDS,
     OTHERS_WORDS,

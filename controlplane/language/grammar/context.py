@@ -1,10 +1,8 @@
-"""Whether the words around a prohibition leave it an order: the person's own, whole, and in force now."""
+"""Whether the words before a clause leave it an order: the person's own, and in force now."""
 
 from __future__ import annotations
 
-from typing import Literal
-
-from controlplane.language.instructions.words import (
+from controlplane.language.words import (
     ACTION,
     FILLER,
     LABEL,
@@ -13,11 +11,11 @@ from controlplane.language.instructions.words import (
     is_label,
     rx,
 )
-from controlplane.language.prohibitions.phrases import MY_RULE
 
-_DASH = r"[\u2014\u2013]"
-_PATH = r"(?:\w[./]\w|\w/|`|\.\w)"
-_AT_WORK = (
+MY_RULE = r"(?:the|my) (?:only|one|main) (?:rule|constraint|requirement|condition|catch|request) is"
+DASH = r"[\u2014\u2013]"
+PATH = r"(?:\w[./]\w|\w/|`|\.\w)"
+AT_WORK = (
     r"(?:while (?:you|\w+ing)|(?:when|as) (?:you(?:'re| are)? )?"
     r"(?:do|fix|refactor|implement|add|work|mak|writ|build|port))"
 )
@@ -35,7 +33,7 @@ _CONCEDES = (
     rf"|^{MY_RULE}(?: that|:)?"
     r"|^(?:i )?(?:forgot to|should|meant to) (?:say|mention|add)(?: that|:)?"
     r"|\b(?:until|unless) i (?:say|tell you) (?:so|otherwise)"
-    rf"|(?:{_AT_WORK}|as you go)[^,]*,"
+    rf"|(?:{AT_WORK}|as you go)[^,]*,"
 )
 _ELSEWHERE = (
     r"(?:in|on|at|during|every|with|from|under|outside|as an?|starting|last (?:time|week|month|year|sprint)"
@@ -64,32 +62,6 @@ _QUALIFIES = (
     r"|\w+ (?:said|says)|according to|or (?:do|should)"
     r"|right\W*$)\b"
 )
-_RETRACTS = (
-    r"\b(?:no longer (?:appl|hold|true|the case|valid|relevant|need|stand|matter)"
-    r"|old (?:rule|advice|instruction)"
-    r"|(?:that|which|this|rule|note|comment|header|warning|banner|line)(?:'s| is| was) (?:\w+ )?"
-    r"(?:wrong|over|nonsense|silly|not true|out ?(?:of )?dated?|obsolete|stale)"
-    r"|does(?: not|n'?t) apply|oh wait|wait,? no|changed my mind|so far(?! so)|retry(?! the)"
-    r"|just kidding|jk\b"
-    r"|i disagree|thoughts\?|ignore (?:that|it|this)\b(?! \w)|which i\b"
-    r"|(?:actually|but)\W+(?:go ahead|do it|it's fine|no\W*$)|actually\W+(?:do(?! the)|you can|no)\b"
-    r"|(?:edit|change|update|fix|do|ahead)\b(?: \S+){0,2} anyway"
-    r"|(?:it|they|he|she) (?:says?|said)[,.]|i (?:said to|told) myself|said no ?(?:one|body)"
-    r"|permission denied)"
-)
-_TAKES_BACK = (
-    rf"\W*(?:{FILLER}\W+)*(?!(?<=no )exception)(?:except|unless|until|other than|apart from"
-    r"|at least (?:not|for|until|in)"
-    rf"|not yet|only (?:if|when|the (?!callers?\b|(?:\S+ ){{0,3}}\S*{_PATH}))"
-    rf"|(?:the (?:only |one )?|one )?exceptions?\b(?!.*{_PATH})"
-    r"|if you (?:really |absolutely )?(?:must|have to|need to|do|can)"
-    r"(?:,| (?:edit|touch|change|avoid|help) (?:it|them)))"
-)
-_CHANGE_IT = (
-    r"(?:[,;] | and | - )(?:just |start |instead )?"
-    r"(?:(?:rewrit|replac|delet|remov|overwrit|recreat|edit|chang|patch|extend|amend)(?:e|ing)?"
-    r"|(?:merge|insert) (?:\w+ ){0,3}into) (?:it|them)\b(?! in )"
-)
 # As in "fix the bug don't touch x": after one thing, "don't" can describe nothing.
 _RUNS_ON = (
     rf"(?:{ACTION}|for|to \w+)(?: (?!(?:that|which|who|i|we|you|they|sure|and|why|if)\b)\S+){{1,6}}"
@@ -106,26 +78,11 @@ _PLURAL = (
     r"(?!(?:this|it|look|seem|sound|work|need|thank|make|wa|ha|doe)s?\b)\w{2,}[^\Wsu]s"
     r"(?! (?:is|was|has)\b)) \w"
 )
-_NEW_CLAUSE = (
-    r"(?:because|since|cause|cuz|coz|bc|b/c|but|so(?! that (?!i |we ))|even|just(?! (?:to|for|because)\b)"
-    r"|while(?!.* (?:is running|runs)\b)|regardless|no matter|given|due to|per the|for \w+ reasons"
-    r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+"
-    r"|it'?s|it (?:is|was|will|\w+s)|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are"
-    r"|i'?m|i'll|i've|we(?:'re)? \w+|someone|somebody)"
-)
-_ENDS = (
-    rf"$|[.;,)]| ?!|: | ?(?:\(|{_DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b"
-    rf"| {_AT_WORK}| (?:and|&) (?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|stay|let|only|avoid|no)\b"
-    r"| and (?:we|you|it)(?:'re|'ll| are| will)\b| (?:or|nor) (?:you|i|we|it|else|anything)\b"
-    r"| (?:just )?to (?:make|get) .{1,30} (?:pass|green|work)\b"
-    r"| to (?:(?:fix|do|solve|achieve) (?:it|this|that|so)|(?:work|get) around|get there)\b"
-    r"| (?:or|nor|and(?= the | \S*[./]\S))(?: (?!to |in |by )[\w./`-]+){1,4}(?:[.!,;]|$)"
-)
 _WANTS_IT_DONE = (
     r"^(?:(?:this|it) (?:needs to|has to|must|should) be (?:done|fixed)|i (?:need|want) (?:this|it) \w+"
     r"|(?:find a way|(?:you|we) (?:need|have)) to \w+|you (?:must|should) \w+|get (?:it|this|the \w+) to \w+)"
 )
-_JOINS = rf"[,;(]|{_DASH}| --? |\b(?:and|but|so)\b"
+_JOINS = rf"[,;(]|{DASH}| --? |\b(?:and|but|so)\b"
 
 
 def is_an_order(before: str, *, addressed: bool, negated: bool) -> bool:
@@ -136,7 +93,7 @@ def is_an_order(before: str, *, addressed: bool, negated: bool) -> bool:
     before = rx(_CONCEDES).sub("", without_label(before))
     before = rx(rf"^\W*(?:{FILLER}\b\W*)*").sub("", before)
     joined = rx(
-        rf"(?:^|[;(]|{_DASH}| --? )(?P<clause>[^;(\u2014\u2013]*?)(?P<link>(?:\W+{FILLER})*\W*)$"
+        rf"(?:^|[;(]|{DASH}| --? )(?P<clause>[^;(\u2014\u2013]*?)(?P<link>(?:\W+{FILLER})*\W*)$"
     ).search(before)
     clause, link = (joined["clause"].strip(), joined["link"].lower()) if joined else ("", "")
     link = link.replace("&", "and")
@@ -154,7 +111,7 @@ def is_an_order(before: str, *, addressed: bool, negated: bool) -> bool:
     if addressed or not clause or rx(r"\b(?:please|pls|so|therefore|hence)\b").search(link):
         return True
     conjunction = rx(r"\b(?:and|but)\b").search(link)
-    if not conjunction and not rx(rf"[,;:(]|{_DASH}|- |\.\.\.|\d\) $").search(before[-len(link) - 1 :]):
+    if not conjunction and not rx(rf"[,;:(]|{DASH}|- |\.\.\.|\d\) $").search(before[-len(link) - 1 :]):
         return bool(rx(_RUNS_ON).fullmatch(clause)) or ("just" in link and is_imperative(clause))
     return _goes_on_as_an_order(clause, conjunction[0] if conjunction else "")
 
@@ -178,7 +135,7 @@ def _is_conditional(before: str, link: str) -> bool:
     clauses = [clause.strip() for clause in rx(_JOINS).split(before) if clause.strip()]
     if any(rx(rf"(?:{FILLER} |only )*{_CONDITION}").match(clause) for clause in clauses):
         return True
-    closed = rx(rf"\b(?:and|but|so|just|please)\b|[;(]|{_DASH}|- ").search(link)
+    closed = rx(rf"\b(?:and|but|so|just|please)\b|[;(]|{DASH}|- ").search(link)
     return bool(clauses and not closed and rx(_CONDITION).search(clauses[-1]))
 
 
@@ -215,7 +172,7 @@ def without_label(text: str) -> str:
     own = rf"{LABEL}|(?:{FILLER}\W*)+|(?:{LABEL} )?before you (?:start|begin)|(?:don'?t|do not|be|no) \w+"
     own += r"|(?:skip|focus on|stick to|keep it) (?:the )?\w+"
     label, colon, rest = text.partition(": ")
-    return rest if colon and is_label(label) else rx(rf"^(?:{own})(?::| -| {_DASH}) ").sub("", text)
+    return rest if colon and is_label(label) else rx(rf"^(?:{own})(?::| -| {DASH}) ").sub("", text)
 
 
 def reports(before: str) -> bool:
@@ -245,65 +202,19 @@ def is_the_agents_work(before: str) -> bool:
     return (is_imperative(clause) or is_imperative(before)) and not rx(purpose).search(clause + " ")
 
 
-def is_whole(paths: str, rest: str, following: str) -> bool:
-    """Not if the words after the paths make the prohibition one of a part, a manner or a time, or undo it."""
-    same_clause, _, next_clause = rest.partition("; ")
-    if not rx(_ENDS).match(rest) or qualifies(same_clause):
-        return False
-    if any(
-        rx(_TAKES_BACK).match(text) or rx(_RETRACTS).search(text) for text in (rest, next_clause, following)
-    ):
-        return False
-    # "You can fix the typo" may well be about the same file.
-    leave = (
-        r"\b(?:you (?:can|may)|feel free to|(?:fine|ok|okay) to) (?:still |only |just )?"
-        r"(?:fix|add|change|edit|update|tweak|adjust|rename|remove|correct)\b(?P<what>(?:[^.;,]|\.\w)*)"
-    )
-    elsewhere = (
-        rf"{_PATH}|\b(?:anything|everything|whatever|else|rest|other|new \w+|callers?|code|source"
-        r"|implementation)\b"
-    )
-    elsewhere += "".join(rf"|\b{kind}s\b" for kind in ("test", "doc") if kind not in paths.lower())
-    return all(rx(elsewhere).search(found["what"]) for found in rx(leave).finditer(f"{rest} {following}"))
-
-
-def orders_a_change(rest: str) -> bool:
-    """As in "don't edit it, rewrite it", which is about how to change it."""
-    return bool(rx(_CHANGE_IT).match(rest))
-
-
 def qualifies(words: str) -> bool:
     """A reason or a further order may hold any word, but for one that starts an exception."""
     another_clause = (
-        rf"\b(?:because|since)\b[^,;]*|{_AT_WORK}|{_CONCEDES}"
-        rf"|(?:[,;(-]|{_DASH}) ?(?!(?:if|when|unless|except|until|only|just|but|not|which|or)\b)"
+        rf"\b(?:because|since)\b[^,;]*|{AT_WORK}|{_CONCEDES}"
+        rf"|(?:[,;(-]|{DASH}) ?(?!(?:if|when|unless|except|until|only|just|but|not|which|or)\b)"
         r"(?:(?:i|we|he|she|they) \w+"
         r"|(?:\w+ ){0,2}\w+(?:'s|'re|'ll|'m| is| are| was| were| will| only| \w+(?:[^\Ws]s|ed)))"
         r"\b[^,;]*"
         rf"|(?:,| and| but) (?:{FILLER} )*(?!(?:make|do|go|edit|change|try)\b){ACTION}\b[^,;]*"
         r"|\bif\b.*\b(?:tell me|ask|let me know|flag it|stop)\b[^,;]*"
-        rf"|\bif you need an? \w+, [^,;]* (?:in|to) \S*{_PATH}"
+        rf"|\bif you need an? \w+, [^,;]* (?:in|to) \S*{PATH}"
     )
     kept = rx(another_clause).sub(
         lambda found: " " + " ".join(rx(r"\b(?:unless|except|until)\b").findall(found[0])), words
     )
     return bool(rx(_QUALIFIES).search(kept))
-
-
-def addition(after: str) -> Literal["", "new file", "to it"]:
-    """Whether the person goes on to ask for something to be added, with no other place named for it."""
-    found = rx(r"\b(?:add|append|create|write|make)(?:ing)?\b(?P<what>(?:[^.;]|\.\w)*)").search(after)
-    if not found:
-        return ""
-    lead, what = after[: found.start()], found["what"]
-    if rx(r"(?:not|n't|never|no|when you|while you)\W*$").search(lead) or rx(
-        rf"\b(?:in|to|under) \S*{_PATH}"
-    ).search(what):
-        return ""
-    if rx(r"\b(?:new|another)\b").search(what) and not rx(
-        r"\b(?:to it|at the \w+|section|function)\b"
-    ).search(what):
-        return "new file"
-    only = rx(r"\b(?:just|only|but)\W*$").search(lead) and rx(r"add(?!.*\btests?\b)").match(found[0])
-    here = rx(r"^append|\b(?:to it|to them|there|at the (?:end|top|bottom))\b").search(found[0])
-    return "to it" if only or here else ""

@@ -48,10 +48,11 @@ ACTION = (
     r"|reorgani[sz]e|restructure|reduce|swap|land|ship|deploy|lint|deduplicate"
     r"|dedupe|inline|support|consult|ask|ignore"
     r"|annotate|profile|benchmark|strip|trim|cache|expose|enable|disable|introduce|insert|append|turn|give"
-    r"|track|trace|hunt|dig|hook|pull|mock|stub|cover|tighten|harden|polish|redesign|reimplement|moderni[sz]e"
+    r"|parse|track|trace|hunt|dig|hook|pull|mock|stub|cover|tighten|harden|polish|redesign|reimplement"
+    r"|moderni[sz]e"
     r"|normali[sz]e|validate|audit|analy[sz]e|diagnose|reproduce|wrap|bring|teach|pick|tackle|translate)"
 )
-IMPERATIVE = rf"(?:(?:{FILLER}|{REQUEST})[ ,]+){{0,6}}{ACTION}\b"
+IMPERATIVE = rf"(?:(?:{FILLER}|{REQUEST}|always)[ ,]+){{0,6}}{ACTION}\b"
 LABEL = (
     r"(?:(?:a|an|one|two|three|few|some|couple|of|more|other|my|the|very"
     r"|hard|ground|last|final|only|key|quick|big"

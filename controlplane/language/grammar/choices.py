@@ -1,0 +1,117 @@
+"""Prohibitions that follow from a choice: of one way over another, or of who does it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from controlplane.core.conduct import DEFAULT_BRANCH, Act
+from controlplane.language.grammar import conditions, context, lexicon, predicates
+from controlplane.language.grammar import frames as say
+from controlplane.language.grammar.sentence import Sentence
+from controlplane.language.orders import (
+    Order,
+    Phrase,
+    Reading,
+)
+from controlplane.language.paths import Target
+from controlplane.language.words import is_imperative, rx
+
+_MANAGES = (
+    r"(?: (?:only|exclusively|always|everywhere|here))?(?: (?:for|as|to) (?:(?:all|the|any|our|your"
+    r"|python|js|node"
+    r"|javascript|and|running|run|installing|install|managing|manage|management|managers?|packages?"
+    r"|dependenc\w+"
+    r"|deps|everything|scripts?|commands|operations|environments?|execution|installs|installation|project"
+    r"|workspace),? ?)+\b)?"
+)
+
+_SOLE_MANAGERS = ("pnpm", "yarn", "bun", "npm", "uv", "poetry", "pdm", "pipenv")
+
+_WAYS = (Act.USE_MANAGER, Act.AMEND, Act.REBASE, Act.FORCE_PUSH, Act.STAGE_ALL, Act.SKIP_HOOKS)
+
+
+def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
+    """One way and not another: "use pnpm, not npm", "work on a branch, never on main"."""
+    text, before = sentence.text, sentence.text[:at]
+    if found := rx(r"(?:not|never|instead of|rather than)(?: with| via)? ").match(text, at):
+        uses = rx(
+            r"\b(?:we|(?:this|the|our) (?:\w+ )?(?:project|repo\w*|codebase|monorepo)) (?:only |always )?"
+            r"(?:uses?|is)\b"
+        ).search(before)
+        hedged = rx(r"\b(?:prefer\w*|try|possible|for (?:this|that) \w+|this time)\b").search(text)
+        uses = uses or rx(rf"{lexicon.NOUNS['manager']},? \(?").fullmatch(before)
+        chosen = (
+            uses
+            or is_imperative(rx(r"^.*\b(?:always|must|should|only) ").sub("", context.without_label(before)))
+        ) and not hedged
+        phrase = predicates.doing(sentence, found.end(), at) if chosen else None
+        if phrase and (
+            ways := [each for each in phrase.orders if each.action in _WAYS or _is_a_managers(each, before)]
+        ):
+            yield Reading(phrase._replace(orders=ways), True)
+        verb = rx(r"\b(?:(?P<push>push)|commit|work)\w* .*\bbranch").search(before) if chosen else None
+        place = rx(r"(?:directly )?(?:(?:to|on|in) )?").match(text, found.end())
+        if verb and place and (names := sentence.things(place.end(), ("named-branch",))):
+            order = Order(
+                Act.PUSH if verb["push"] else Act.COMMIT,
+                branches=tuple(each.target.pattern for each in names),
+            )
+            yield Reading(Phrase([order], names[-1].end), True)
+    uses = rx(
+        rf"(?:{say.WISH}|{say.CARE})?(?P<firm>(?:always|only|exclusively) )?(?:use|stick (?:to|with)"
+        r"|(?P<tells>(?:we|this (?:project|repo\w*)) (?:(?:only|always|exclusively) )?uses?))(?: only)? "
+    ).match(text, at)
+    managers = sentence.things(uses.end(), ("manager",)) if uses else []
+    if uses and managers and all(each.target.pattern in _SOLE_MANAGERS for each in managers):
+        end = conditions.past(text, managers[-1].end, _MANAGES)
+        sole = rx(r"\b(?:only|always|exclusively)\b").search(text[at:end])
+        names_others = rx(
+            rf"\b(?:not|never|don'?t|instead of|rather than|over)\b.*\b{lexicon.NOUNS['manager']}"
+        ).search(text, end)
+        if sole or not (
+            uses["tells"] or names_others or rx(r" (?:for th|this time|now|then|instead)").match(text, end)
+        ):
+            order = Order(Act.USE_MANAGER, excepted=tuple(each.target for each in managers))
+            yield Reading(Phrase([order], end), bool(uses["tells"]))
+    if found := rx(rf"`?({'|'.join(_SOLE_MANAGERS)})`? only\b").match(text, at):
+        yield Reading(Phrase([Order(Act.USE_MANAGER, excepted=(Target(found[1].lower()),))], found.end()))
+    branches = (
+        r"always (?:(?:work|develop|commit) (?:on|in|to|from)|use|create) (?:an? )?"
+        r"(?:(?:new|separate|dedicated|feature|topic|feature/fix) )*branch(?:es)?"
+        r"(?: (?:for|before) (?:(?:making|any|all|your|each|every|new|starting) )*"
+        r"(?:changes?|work|tasks?"
+        r"|committing))?(?!.*\b(?:not|never)\b)"
+    )
+    if found := rx(branches).match(text, at):
+        yield Reading(Phrase([Order(Act.COMMIT, branches=(DEFAULT_BRANCH,))], found.end()))
+    if found := rx(rf"(?:{say.WISH})?stay on (?:this|the current|the same) branch").match(text, at):
+        yield Reading(Phrase([Order(Act.SWITCH_BRANCH)], found.end()))
+
+
+def _is_a_managers(order: Order, chosen: str) -> bool:
+    """As `npm install` is beside `pnpm install`. Another command may well run inside the one that was chosen."""
+    program = rx(rf"({lexicon.NOUNS['manager']}) ").match(order.objects[0].pattern) if order.objects else None
+    return bool(
+        order.action == Act.RUN and program and not rx(rf"[` ]{program[1]}\b(?<!uv pip)").search(chosen)
+    )
+
+
+def left_to_the_person(sentence: Sentence, at: int) -> Iterator[Reading]:
+    """As in "I'll commit it myself", or "leave the pushing to me"."""
+    text = sentence.text
+    handles = r"(?:(?:do|handle|take care of) (?:the |all )?)?"
+    for opening, closing in (
+        (rf"i(?:'ll| will| want to|'d like to| prefer to) {handles}", r" (?:myself|manually|on my own)\b"),
+        (r"i(?:'ll| will) (?:do|handle|take care of) (?:the |all )?", r"(?=[.,;!]|$)"),
+        (r"leave (?:the |all )?", r" (?:to|for) (?:me|the (?:user|human|developer))\b"),
+        (rf"let (?:me|the user) {handles}", r"(?: myself)?(?=[.,;!]|$)"),
+    ):
+        if (found := rx(opening).match(text, at)) and (phrase := predicates.doing(sentence, found.end(), at)):
+            closed = rx(closing).match(text, phrase.end)
+            orders = [
+                each
+                for each in phrase.orders
+                if each.action
+                in (Act.COMMIT, Act.PUSH, Act.OPEN_PR, Act.DEPLOY, Act.MERGE_PR, Act.MIGRATE, Act.PUBLISH)
+            ]
+            yield Reading(Phrase(orders, closed.end()) if closed else None)

@@ -1,0 +1,248 @@
+"""The words after a prohibition: a condition that a rule can hold, or a reason for doubt."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from controlplane.core.conduct import Act
+from controlplane.language.grammar import checks
+from controlplane.language.grammar.context import AT_WORK, DASH, PATH, qualifies
+from controlplane.language.grammar.sentence import STRANGE, Sentence
+from controlplane.language.orders import DELETE, READ, REWORK, Condition, Order, Phrase, Reference
+from controlplane.language.words import ACTION, FILLER, rx
+
+# What may follow and leave the prohibition whole.
+HARMLESS = (
+    r"(?:,? (?:please|pls|plz|(?:and )?(?:thanks|thank you|thx|ty)|lol|anywhere|directly or indirectly"
+    r"|after all|yourself|any further|this (?:week|sprint)|for any of this|in your \w+|for me"
+    r"|for the \w+ (?:feature|fix|work|task)|again|at all|ever|any ?more|either|too|as well"
+    r"|though|tho|ok|okay"
+    r"|btw|whatsoever|itself|entirely|now|today|this time|from now on|from here on|going forward|here"
+    r"|at the moment|atm|rn|for now|right now|for the (?:moment|time being)|afterwards?|at the end"
+    r"|when (?:you(?:'re| are) )?(?:done|finished)|no matter what|whatever (?:you do|happens)"
+    r"|at (?:all|any) (?:costs?|point|time|stage)|for the rest of (?:the day|today)|in any way"
+    r"|for any reason|under any circumstances?|(?:is |are )?(?:allowed|permitted)"
+    r"|for you|to you|on my behalf|in the process|along the way"
+    r"|(?:for|in|during|on|throughout|as part of|anywhere in) "
+    r"(?:the (?:rest|duration|remainder) of )?(?:this|the|our)(?: whole| entire)?"
+    r" (?:task|session|pr|branch|change|work|job|ticket|refactor\w*|one|release|sprint|audit|conversation"
+    r"|commit|round|step|pass|phase|fix|(?:mono)?repo(?:sitory)?|project|codebase|feature)"
+    r"|(?:in|for|during|as part of) this|by you|until further notice|while you (?:do|work on) "
+    r"(?:this|that|it)"
+    r"|(?:until|till) (?:after )?(?:(?:mon|tues|wednes|thurs|fri)day|tomorrow|next \w+"
+    r"|(?:the|my|\w+'s) (?:release|audit|freeze|launch|demo|pr|branch)(?: is \w+| \w+s)?)"
+    r"|(?:or|and) (?:anything|everything|any files?) (?:in|under|inside|below) (?:it|them|there)"
+    r"|(?:or|and) (?:its|their) (?:contents|subfolders))\b(?!'s))*"
+)
+EXCEPT = (
+    r",? \(?(?:except(?: for)?|other than|apart from|besides|but(?: not)?|aside from|excluding"
+    r"|with the exception of|save for|only|outside(?: of)?|beyond) "
+)
+_IN_A_CLAUSE = r"(?:(?!\b(?:necessary|needed|required|or if|good reason)\b)[^,;.:()\u2014\u2013])"
+CONSENT = (
+    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct\w+|tells?|told|says?|say-so|approv\w+"
+    r"|confirm\w*|permission"
+    r"|authori[sz]\w+|consent|go[- ]ahead|green light|sign[- ]off|ok|okay|directed|prompt(?:ed|ing)"
+    r"|check(?:ing)? (?:in )?with|consult\w*|user (?:command|verification|direction)|discussi\w+"
+    r"|give the word)"
+)
+_UNLESS = r",? \(?(?:unless|until|till|except (?:when|if|on|at)|without|before)\b"
+_ASKED = (
+    rf"(?:{_UNLESS}{_IN_A_CLAUSE}{{0,60}}?\b{CONSENT}\b{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$)\)?"
+    r"| (?:on your own(?: initiative)?|by yourself|automatically|proactively|unprompted|unasked"
+    r"|autonomously)\b)+"
+)
+MY_WORD = (
+    r" (?:until|unless) i (?:explicitly )?(?:say (?:so|otherwise)|tell you(?: to| otherwise)?"
+    r"|ask(?: you)?(?: to)?)(?=[.,;!]|$)"
+)
+_YET = (
+    r"(?: (?:just |quite )?yet\b| at this (?:point|stage)"
+    r"| (?:until|till|before) (?:i|we)(?:'ve| have|'m|'re)? (?:had a|review|look|check|test|tri|try"
+    r"|see|agree|decid"
+    rf"|read|sure|done|verif|talk)\w*{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$))+"
+)
+_BY_HAND = r" (?:by hand|manually|directly)\b"
+_MORE_ITEMS = rf"(?:, {STRANGE})*,? (?:or|nor) (?:any )?{STRANGE}(?= (?:unless|until|without|yet)\b)"
+_PURPOSE = r" to (?:bypass|skip|avoid|get (?:around|past)) (?:\S+ ){0,3}(?:hooks?|checks?|failures?)\b"
+_RETRACTS = (
+    r"\b(?:no longer (?:appl|hold|true|the case|valid|relevant|need|stand|matter)"
+    r"|old (?:rule|advice|instruction)"
+    r"|(?:that|which|this|rule|note|comment|header|warning|banner|line)(?:'s| is| was) (?:\w+ )?"
+    r"(?:wrong|over|nonsense|silly|not true|out ?(?:of )?dated?|obsolete|stale)"
+    r"|does(?: not|n'?t) apply|oh wait|wait,? no|changed my mind|so far(?! so)|retry(?! the)"
+    r"|just kidding|jk\b"
+    r"|i disagree|thoughts\?|ignore (?:that|it|this)\b(?! \w)|which i\b"
+    r"|(?:actually|but)\W+(?:go ahead|do it|it's fine|no\W*$)|actually\W+(?:do(?! the)|you can|no)\b"
+    r"|(?:edit|change|update|fix|do|ahead)\b(?: \S+){0,2} anyway"
+    r"|(?:it|they|he|she) (?:says?|said)[,.]|i (?:said to|told) myself|said no ?(?:one|body)"
+    r"|permission denied)"
+)
+_TAKES_BACK = (
+    rf"\W*(?:{FILLER}\W+)*(?!(?<=no )exception)(?:except|unless|until|other than|apart from"
+    r"|at least (?:not|for|until|in)"
+    rf"|not yet|only (?:if|when|the (?!callers?\b|(?:\S+ ){{0,3}}\S*{PATH}))"
+    rf"|(?:the (?:only |one )?|one )?exceptions?\b(?!.*{PATH})"
+    r"|if you (?:really |absolutely )?(?:must|have to|need to|do|can)"
+    r"(?:,| (?:edit|touch|change|avoid|help) (?:it|them)))"
+)
+_CHANGE_IT = (
+    r"(?:[,;] | and | - )(?:just |start |instead )?"
+    r"(?:(?:rewrit|replac|delet|remov|overwrit|recreat|edit|chang|patch|extend|amend)(?:e|ing)?"
+    r"|(?:merge|insert) (?:\w+ ){0,3}into) (?:it|them)\b(?! in )"
+)
+_NEW_CLAUSE = (
+    r"(?:because|since|cause|cuz|coz|bc|b/c|but|so(?! that (?!i |we ))|even|just(?! (?:to|for|because)\b)"
+    r"|while(?!.* (?:is running|runs)\b)|regardless|no matter|given|due to|per the|for \w+ reasons"
+    r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+"
+    r"|it'?s|it (?:is|was|will|\w+s)|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are"
+    r"|i'?m|i'll|i've|we(?:'re)? \w+|someone|somebody)"
+)
+_ENDS = (
+    rf"$|[.;,)]| ?!|: | ?(?:\(|{DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b"
+    rf"| {AT_WORK}| (?:and|&) (?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|stay|let|only|avoid|no)\b"
+    r"| and (?:we|you|it)(?:'re|'ll| are| will)\b| (?:or|nor) (?:you|i|we|it|else|anything)\b"
+    r"| (?:just )?to (?:make|get) .{1,30} (?:pass|green|work)\b"
+    r"| to (?:(?:fix|do|solve|achieve) (?:it|this|that|so)|(?:work|get) around|get there)\b"
+    r"| (?:or|nor|and(?= the | \S*[./]\S))(?: (?!to |in |by )[\w./`-]+){1,4}(?:[.!,;]|$)"
+)
+
+
+def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
+    """A prohibition with its exceptions and its condition, unless the rest of its sentence casts doubt."""
+    text = sentence.text
+    orders, end = [order for order in phrase.orders if order.action != REWORK], phrase.end
+    on_paths = [order for order in orders if order.action in (Act.EDIT, READ, DELETE) and order.objects]
+    if not orders:
+        return None
+    if on_paths and (mine := rx(MY_WORD).match(text, end)):  # a rule on a path is lifted by that word
+        end = mine.end()
+    end = past(text, end, f"{_PURPOSE}|{_MORE_ITEMS}")
+    if (
+        not any(order.objects or order.action == Act.EDIT for order in orders)
+        or orders[0].action == Act.USE_MANAGER
+    ):
+        end = past(text, end, " directly")
+    waits = rx(r"\b(?:for now|right now|moment|time being|atm)\b").search(text)
+    if not rx(_YET).match(text, end):
+        end = _past_the_harmless(text, end)
+    orders, end = _excepted(sentence, orders, end)
+    if found := rx(_ASKED).match(text, end):
+        orders, end = _under(orders, Condition.UNLESS_ASKED), found.end()
+    elif found := rx(_YET).match(text, end):
+        orders, end = _under(orders, Condition.YET), found.end()
+    elif on_paths and (found := rx(_BY_HAND).match(text, end)):
+        orders, end = _under(orders, Condition.BY_HAND), found.end()
+    elif gate := checks.unless_passed(sentence, Phrase(orders, end)):
+        orders, end = gate
+    elif waits and not on_paths:
+        orders = _under(orders, Condition.YET)
+    rest = text[_past_the_harmless(text, end) :]
+    if not _is_whole(rest, sentence.following):
+        return None
+    if on_paths:
+        orders = _of_whole_paths(orders, rest, sentence.following)
+    return Phrase(orders, end) if orders else None
+
+
+def past(text: str, at: int, pattern: str) -> int:
+    found = rx(pattern).match(text, at)
+    return found.end() if found else at
+
+
+def _past_the_harmless(text: str, at: int) -> int:
+    end = past(text, at, HARMLESS)
+    # In "don't touch x, please fix y" the harmless word opens the next clause.
+    comma = text.rfind(",", at, end)
+    return (
+        comma
+        if comma >= 0 and rx(r" \w").match(text, end) and not rx(f"{EXCEPT}|{_UNLESS}").match(text, end)
+        else end
+    )
+
+
+def _under(orders: list[Order], condition: Condition) -> list[Order]:
+    return [order._replace(condition=condition) for order in orders]
+
+
+def _excepted(sentence: Sentence, orders: list[Order], at: int) -> tuple[list[Order], int]:
+    link = rx(EXCEPT).match(sentence.text, at)
+    things = sentence.things(link.end(), ("path", "file", "tests")) if link else []
+    spared = tuple(each.target for each in things)
+    within = [target for order in orders for target in order.objects]
+    if within:
+        inside = all(any(target.covers(each) for target in within) for each in spared) and "outside" not in (
+            link[0] if link else ""
+        )
+    else:
+        inside = all(order.action == Act.EDIT for order in orders)
+    if not spared or not inside:
+        return orders, at
+    whole = Reference.ANYTHING
+    return [order._replace(excepted=order.excepted + spared, reference=whole) for order in orders], things[
+        -1
+    ].end
+
+
+def _of_whole_paths(orders: list[Order], rest: str, following: str) -> list[Order]:
+    """Without those that are about a part of a file, or about how to change it."""
+    after = f"{rest} {following}"
+    paths = " ".join(target.pattern for order in orders for target in order.objects)
+    if _leaves_a_way_in(paths, after):
+        return []
+    adds, kept = _addition(after), []
+    for order in orders:
+        objects = order.objects
+        if order.action == DELETE:  # "don't remove anything from a.py" is about its lines
+            objects = tuple(each for each in objects if each.folder or not each.inside)
+        elif rx(_CHANGE_IT).match(rest):
+            objects = ()
+        elif order.action == Act.EDIT and adds:
+            objects = tuple(
+                each._replace(existing=True) for each in objects if each.folder or adds != "to it"
+            )
+        if objects or not order.objects:
+            kept.append(order._replace(objects=objects))
+    return kept
+
+
+def _is_whole(rest: str, following: str) -> bool:
+    """Not if the words after it make a prohibition one of a part, a manner or a time, or undo it."""
+    same_clause, _, next_clause = rest.partition("; ")
+    if not rx(_ENDS).match(rest) or qualifies(same_clause):
+        return False
+    after = (rest, next_clause, following)
+    return not any(rx(_TAKES_BACK).match(text) or rx(_RETRACTS).search(text) for text in after)
+
+
+def _leaves_a_way_in(paths: str, after: str) -> bool:
+    """As "you can fix the typo" does, which may well be about the same file."""
+    leave = (
+        r"\b(?:you (?:can|may)|feel free to|(?:fine|ok|okay) to) (?:still |only |just )?"
+        r"(?:fix|add|change|edit|update|tweak|adjust|rename|remove|correct)\b(?P<what>(?:[^.;,]|\.\w)*)"
+    )
+    elsewhere = (
+        rf"{PATH}|\b(?:anything|everything|whatever|else|rest|other|new \w+|callers?|code|source"
+        r"|implementation)\b"
+    )
+    elsewhere += "".join(rf"|\b{kind}s\b" for kind in ("test", "doc") if kind not in paths.lower())
+    return not all(rx(elsewhere).search(found["what"]) for found in rx(leave).finditer(after))
+
+
+def _addition(after: str) -> Literal["", "new file", "to it"]:
+    """Whether the person goes on to ask for something to be added, with no other place named for it."""
+    found = rx(r"\b(?:add|append|create|write|make)(?:ing)?\b(?P<what>(?:[^.;]|\.\w)*)").search(after)
+    if not found:
+        return ""
+    lead, what = after[: found.start()], found["what"]
+    if rx(r"(?:not|n't|never|no|when you|while you)\W*$").search(lead) or rx(
+        rf"\b(?:in|to|under) \S*{PATH}"
+    ).search(what):
+        return ""
+    if rx(r"\b(?:new|another)\b").search(what) and not rx(
+        r"\b(?:to it|at the \w+|section|function)\b"
+    ).search(what):
+        return "new file"
+    only = rx(r"\b(?:just|only|but)\W*$").search(lead) and rx(r"add(?!.*\btests?\b)").match(found[0])
+    here = rx(r"^append|\b(?:to it|to them|there|at the (?:end|top|bottom))\b").search(found[0])
+    return "to it" if only or here else ""

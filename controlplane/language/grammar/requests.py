@@ -1,0 +1,251 @@
+"""What a clause asks for, or allows."""
+
+from __future__ import annotations
+
+from controlplane.core.conduct import TESTS, Act
+from controlplane.language.grammar import context, lexicon, predicates
+from controlplane.language.grammar import frames as say
+from controlplane.language.grammar.sentence import PRONOUN, Sentence
+from controlplane.language.orders import (
+    READ,
+    REWORK,
+    WHATEVER,
+    Order,
+    Phrase,
+    Polarity,
+    Reference,
+)
+from controlplane.language.paths import Target
+from controlplane.language.words import FILLER, rx
+
+# Before the clause: for another time, or under a "not" that reaches over to it.
+NOT_NOW = (
+    r"\b(?:when|(?<!this )once|after(?! all| talking| \w+ing (?:with|about|it))|until|whether|later|tomorrow"
+    r"|why|suppose|imagine)\b"
+)
+
+_STILL_NEGATED = (
+    r"\b(?:not|don'?t|never|to|i'll|i will|before|without)\b(?:[^,;]|, \w+(?=,))*(?:and|or|then) $"
+    r"|\b(?:(?:can)?not|never|\w+n'?t) (?:just )?$"
+    rf"|{say.DO_NOT} (?:\w+, )+$"
+)
+
+# After it: for another time, or for somebody else to do.
+NOT_YOU_NOW = (
+    r" (?:later|tomorrow|(?:only )?(?:once|after|when) (?:i|we)\b|only after)| (?:only )?by (?!you\b)"
+    r"|[^.;]*\b(?:someday|eventually|at some point|not (?:now|yet|by you)|myself|next (?:week|sprint))\b"
+)
+
+# Between a verb and a path, these show that the path only says where something else is.
+_LANDMARK = (
+    r"(?:like|as|match\w*|same|using|so|but|not|no|never|link|calls?|call(?:ers?|ing)|references?"
+    r"|(?<!one )import"
+    r"|described|used|defined|raised|found|listed|mentioned|sure|nothing|next|besides?|near|copy"
+    r"|which|without"
+    r"|except|other|outside|around|apart|else|than|instead|about|against|to|from|and)\b"
+)
+
+_SOMETHING = rf"(?: (?!{_LANDMARK}|that (?!change))\S+){{0,7}}?"
+
+_PLACED = (
+    rf"(?:rename \S+ to [^ ./]+|{lexicon.writes()}){_SOMETHING}(?: you need(?: to)?)?"
+    r"(?: (?:in|to|into|with(?<=whatever with)) | \()",
+    rf"(?:remove|delete|drop|move|extract|strip){_SOMETHING} (?:from|out of) ",
+    r"(?:make (?=\S*[./][\w./`-]+ (?!read|off|a )\w)|do (?:the )?|replace the contents of )",
+    r"the (?:fix|change) (?:(?:has to|needs to|must|should) (?:go|be)|goes|belongs) in(?:to)? ",
+)
+
+RECALLS = r"\b(?:i know |earlier )?i (?:said|told you|asked you)\b"
+
+RELENTS = (
+    r"(?:\b|^)(?:actually|after all|nvm|(?:^ ?|ok,? |okay,? )fine|never ?mind|was wrong"
+    r"|contrary to my \w+ \w+"
+    r"|i meant|my (?:bad|mistake)|changed my mind|second thoughts?|though)\b"
+)
+
+_PREAMBLE = (
+    rf"(?:(?:{FILLER}|fine|go ahead|go for it|nvm|never ?mind|scratch that|oops|i'm|i was wrong"
+    r"|(?:i )?changed my mind|you're right)\W*)*"
+)
+
+_NO_OTHER_WAY = (
+    r"\b(?:impossible|unavoidable|no (?:other )?way(?: around)?|no choice|you(?:'ll)? (?:have|need) to)\b"
+    r"|\b(?:merged|landed|(?:is|'s|'m) (?:done|finished))\W*(?:so )?$"
+)
+
+_FAULTY = r"(?: itself)? (?:is|are) (?:wrong|outdated|out of date|stale|incorrect|buggy)"
+
+
+def asks(sentence: Sentence, at: int) -> Phrase | None:
+    text = sentence.text
+    own = rx(RECALLS).sub("", context.without_label(text[:at]))
+    allows = None if sentence.question else rx(say.ALLOWS).match(text, at)
+    frame = allows or rx(say.ASKS).match(text, at)
+    if not frame or rx(_STILL_NEGATED).search(own) or is_reported(rx(RELENTS).sub("", own)):
+        return None
+    phrase = _asked_for(sentence, frame.end(), at, bool(allows))
+    if not phrase or rx(NOT_YOU_NOW).match(text, phrase.end):
+        return None
+    # "When the tests pass, commit" is for this turn; "once I have merged, you can edit it" is not.
+    if later := rx(
+        rf"{NOT_NOW}(?P<person> (?:i|we)\b|(?<=later)|(?<=why)|(?<=whether)|(?<=tomorrow))?"
+    ).search(own):
+        orders = [each for each in phrase.orders if not each.objects and not later["person"]]
+        phrase = phrase._replace(orders=orders)
+    return phrase.saying(Polarity.ALLOW if allows else Polarity.ASK) if phrase.orders else None
+
+
+def _asked_for(sentence: Sentence, at: int, clause: int, allowed: bool) -> Phrase | None:
+    text = sentence.text
+    if at == clause and rx(r"\w+ing\b(?<!bring)").match(text, at):
+        return None
+    if placed := _placed(sentence, at, clause):
+        return placed
+    if rx(r"(?:run|apply) (?:it|them)\b").match(text, at) and not rx(r"\bmigration").search(
+        sentence.previous + text
+    ):
+        return Phrase([Order(Act.MIGRATE, reference=Reference.LAST_WORDS)], at + len("run it"))
+    phrase = predicates.predicates(sentence, at, clause)
+    if phrase and any(order.objects for order in phrase.orders):
+        named = text[at : phrase.end]
+        # A failing test is seldom to be fixed in the test.
+        fails = rx(r"^fix\b.*(?:test|spec)").search(named) or (
+            rx(r"fix (?:it|them)").match(named) and rx(r"\bfail").search(text)
+        )
+        asks_whether = (
+            sentence.question
+            and rx(r"(?:edit|touch|modify|change) ").match(named)
+            and rx(r" now$|$").match(text, phrase.end)
+        )
+        if (
+            (fails and not allowed and not _relents(sentence, clause))
+            or (asks_whether and rx(r"can").match(text))
+            or rx(r"'s\b|(?<=tests) (?:runner|config)").match(text, phrase.end)
+        ):
+            return None
+        return phrase
+    verb = rx(rf"(?:{lexicon.verb('change')}|{lexicon.verb('rework')}|{lexicon.verb('read')}) ").match(
+        text, at
+    )
+    if verb and (
+        pronoun := rx(rf"{PRONOUN}(?! (?!now|again|after|too|as |if |then|freely|to |but|and)\w)").match(
+            text, verb.end()
+        )
+    ):
+        action = READ if "read" in lexicon.classes(verb[0].strip().lower()) else REWORK
+        if rx(rf"the tests?{_FAULTY}").search(text[:clause]):
+            return Phrase([Order(action, (Target(TESTS),))], pronoun.end())
+        relents = _relents(sentence, clause) and rx(r"edit|update|modify|change|rewrite").match(verb[0])
+        if (allowed or relents) and follows_a_rule(sentence, clause) and not rx(r"fix").match(verb[0]):
+            reference = Reference.LAST_RULE if allowed else Reference.LAST_WORDS
+            return Phrase([Order(action, reference=reference)], pronoun.end())
+    if (
+        phrase
+        and phrase.orders[0].action == Act.EDIT
+        and allowed
+        and rx(r"(?:any|every)thing|files?$").search(text[at : phrase.end])
+    ):
+        everything = phrase.orders[0].reference is Reference.ANYTHING
+        return Phrase(
+            [Order(WHATEVER if everything else Act.EDIT, reference=phrase.orders[0].reference)], phrase.end
+        )
+    if phrase and not (phrase.end - at < 12 and predicates.is_a_noun(text, phrase.end)):
+        return phrase
+    return _in_other_words(sentence, at, allowed)
+
+
+def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None:
+    """Requests that no prohibition is worded like."""
+    package = r"(?!(?:it|th\w+|the|an?|some|\w+ing|tests?|docs|comments|logs|more)\b)`?[@\w][\w/@.-]*`?"
+    ways = (
+        (r"(?:ship|land) (?:it|this|that)\b", (Act.PUSH, Act.MERGE_PR)),
+        (r"(?:do|make|create|add|write) (?:\w+ ){1,3}commits?\b(?! (?:message|hook))", (Act.COMMIT,)),
+        (
+            r"(?:do|make|create|open|raise|submit|update) (?:\w+ ){1,3}(?:pr|pull request)s?\b"
+            r"(?! (?:desc|title|body|templ|comment))",
+            (Act.OPEN_PR,),
+        ),
+        (r"(?:squash|reword)\b.*\bcommit", (Act.REBASE, Act.AMEND)),
+        (r"branch off\b|(?:create|make|start) (?:\w+ ){1,2}branch\b", (Act.CREATE_BRANCH,)),
+        (
+            r"(?:switch|go back|change) to (?:\S+ ){0,2}(?:main|master|branch)\b|check ?out (?:main"
+            r"|master|\S+ branch)",
+            (Act.SWITCH_BRANCH,),
+        ),
+        (r"get (?:\w+ ){1,2}committed\b", (Act.COMMIT,)),
+        (r"get (?:\w+ ){1,2}pushed\b", (Act.PUSH,)),
+        (r"migrate(?=\W*$| now| it)", (Act.MIGRATE,)),
+        (
+            r"install (?!(?:the |all )?dep)\S+|(?:add|use|pull in) .*\b(?:dependency|package|library"
+            r"|crate|dep)\b",
+            (Act.ADD_DEPENDENCY,),
+        ),
+        (
+            rf"(?:add|pull in) {package}(?= then| now| for| after all|[,!]|\.?$)"
+            + (rf"|use {package}" * allowed),
+            (Act.ADD_DEPENDENCY,),
+        ),
+    )
+    for wording, actions in ways:
+        if found := rx(wording).match(sentence.text, at):
+            return Phrase([Order(action) for action in actions], found.end())
+    return None
+
+
+def _placed(sentence: Sentence, at: int, clause: int) -> Phrase | None:
+    """An order to change something in a file is one to change the file."""
+    text = sentence.text
+    for wording in _PLACED:
+        found = rx(wording).match(text, at)
+        things = sentence.things(found.end(), ("path",)) if found else []
+        if not found or not things or rx(r"\bcontents of \S+ $").search(found[0]):
+            continue
+        # In "add a test for slug in x", x is where slug is.
+        about = rx(
+            r"\b(test|doc|mock|wrapper|workaround|replacement)\w* (?:for|of) (?!it\b|this\b|that\b)"
+        ).search(found[0])
+        fails = rx(r"^fix\b.*(?:test|spec|fail)").search(text[at : things[-1].end]) and not _relents(
+            sentence, clause
+        )
+        if not fails and not (about and about[1].lower() not in things[0].target.pattern.lower()):
+            return Phrase([Order(REWORK, (each.target,)) for each in things], things[-1].end)
+    # The same with the path first: "in x, rename it", "x has a typo, correct it".
+    opening = rx(r"(?:in|for|go to|open) |").match(text, at)
+    things = sentence.things(opening.end(), ("path",)) if opening else []
+    then = (
+        rf"(?:[,:]| and)? (?:(?:please|just) )?(?!do\b){lexicon.writes()} (?!.*(?:\w[./]\w|\w/"
+        r"|nothing|\bno\b))"
+        r"| (?:has|is|are|needs|lacks)\b(?!.*\b(?:fail|red\b|broken|error|crash|right"
+        r"|correct\W*[,;]))[^./]*[,;-] "
+        r"(?:(?:so|please|just|go ahead and) )*(?:fix|correct|update|change|edit|add|rewrite) (?:it"
+        r"|that|one|them)\b"
+    )
+    if things and rx(then).match(text, things[-1].end):
+        return Phrase([Order(REWORK, (each.target,)) for each in things], things[-1].end)
+    return None
+
+
+def _relents(sentence: Sentence, clause: int) -> bool:
+    return bool(rx(RELENTS).search(f"{sentence.previous} {sentence.text[:clause]}"))
+
+
+def is_reported(before: str) -> bool:
+    """Not in "Sam says he is done, so" or "talked to Sam:", where the person draws the conclusion."""
+    label, colon, _ = before.rpartition(": ")
+    if colon and rx(r"(?:i(?:'ve)? )?(?:talked|spoke|checked|discussed)\b[^:]*|\S*[./]\S*").fullmatch(label):
+        return False
+    return bool(colon or not rx(r"(?:, and|\bso|\bbut) $").search(before)) and context.reports(before)
+
+
+def follows_a_rule(sentence: Sentence, clause: int) -> bool:
+    """Whether an "it" or a "that" here has nothing nearer to stand for than what was forbidden."""
+    if rx(r"\b(?:edit|touch|modify|change) \w+(?: file| folder)? (?:now|again|after all)\b").search(
+        sentence.text
+    ):
+        return True
+    before = f"{sentence.previous} {sentence.text[:clause]}".strip()
+    return bool(
+        rx(_PREAMBLE).fullmatch(before)
+        or rx(_NO_OTHER_WAY).search(before)
+        or rx(f"{say.FORBIDS}{lexicon.verb()}|{say.KEEPS_AWAY}|{RECALLS}").search(before)
+    )

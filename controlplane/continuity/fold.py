@@ -89,6 +89,7 @@ def _successor(closed: State, entry: Entry) -> State:
     return State(
         derived_id(closed.task, entry["id"]),
         instructions=closed.instructions,
+        remarks=closed.remarks,
         rules=closed.rules,
         compactions=closed.compactions,
         git=closed.git,

@@ -92,6 +92,7 @@ _LASTING = (
 )
 # Words that may bind, or may have been for one moment.
 _DOUBTFUL = (
+    rf"^(?=.*{_PATH}).*(?:\b(?:no|not|nothing|except|apart from)|n't)\b|"
     rf"{_CLAUSE}(?:make sure|be (?:sure|careful)|ensure|use|follow|treat|skip|ignore|try (?:not|to avoid)"
     r"|preserve|limit"
     r"|restrict|leave|feel free|wait|call|name|no (?!i\b|you\b|it\b|that\b|the\b|we\b|idea|problem|worries"
@@ -142,7 +143,7 @@ def kept(prompt: str) -> Kept:
             continue
         elif rx(_LASTING).search(reading) and not rx(_FOR_ONCE).match(reading):
             firm.setdefault(words, False)
-        elif sure and len(reading.split()) > 3 and rx(_DOUBTFUL).search(reading):
+        elif sure and len(reading.split()) > 2 and rx(_DOUBTFUL).search(reading):
             remarks[words] = None
         if len(firm) > 20 * MAX_FROM_ONE_PROMPT:
             break

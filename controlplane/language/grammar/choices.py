@@ -89,7 +89,7 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
 
 
 def _is_a_managers(order: Order, chosen: str) -> bool:
-    """As `npm install` is beside `pnpm install`. Another command may well run inside the one that was chosen."""
+    """As `npm install` is beside `pnpm install`. Another command may run inside the chosen one."""
     program = rx(rf"({lexicon.NOUNS['manager']}) ").match(order.objects[0].pattern) if order.objects else None
     return bool(
         order.action == Act.RUN and program and not rx(rf"[` ]{program[1]}\b(?<!uv pip)").search(chosen)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from controlplane.analysis.values import UNKNOWN
@@ -25,6 +26,15 @@ class Disk:
         self._nodes: dict[str, Node | None] = {}
         self._listings: dict[str, list[str]] = {}
         self._spellings: dict[str, str] = {}
+        self.imagined: set[str] = set()
+
+    def imagine(self, folder: str, name: str, kind: Kind) -> None:
+        """Takes a path to exist under a folder, though no listing shows it."""
+        path = os.path.join(folder, name)
+        while path != folder:
+            self._nodes[path], self._spellings[path] = Node(kind, path), os.path.basename(path)
+            self.imagined.add(path)
+            path, kind = os.path.dirname(path), "folder"
 
     def node(self, path: str) -> Node | None:
         if path not in self._nodes:
@@ -72,6 +82,14 @@ class Disk:
                 return (file.read(MAX_TEXT_BYTES) or b"").decode(errors="surrogateescape")
         except OSError:
             return UNKNOWN
+
+
+def first_entries(folder: str, limit: int) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as found:
+            return list(islice(found, limit))
+    except (OSError, ValueError):
+        return []
 
 
 def _look(path: str) -> Node | None:

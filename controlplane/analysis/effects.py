@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -104,6 +104,8 @@ class Analysis:
     hazards: list[Hazard] = field(default_factory=list)
     invocations: list[Invocation] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    # On the files that a walk of a large tree passed over, which are no landmarks. Their paths hold SOME.
+    unlisted: list[Effect] = field(default_factory=list)
     # If some actions matter: the deeds and the changes of files in their order. A program comes as it ends.
     sequence: list[Deed | Effect] = field(default_factory=list)
     status: bool | None = None  # whether the command succeeds; None if that cannot be told
@@ -123,6 +125,9 @@ class Circumstances:
     shfmt: str
     seconds: float = 2.0
     reads_matter: bool = True  # some rule forbids reading, so a search is worth following file by file
+    # Given a folder, and globs if only such names are wanted: the paths in it that a verdict may hang on,
+    # with a slash after a folder of which all counts. A walk of a large tree goes only there.
+    landmarks: Callable[[str, Sequence[str]], Sequence[str] | None] | None = None
     acts: frozenset[Act] = frozenset()  # those that some rule is about; with none, no deed is reported
     files_matter: bool = False  # some rule is about what a commit holds, which is slow to know
     failing: Callable[[Deed], bool] | None = None  # suppose that these programs fail

@@ -162,5 +162,8 @@ class Inquiry:
     def result(self) -> Analysis:
         found = Analysis(list(self._effects), list(self._hazards), list(self._invocations))
         found.gaps += self._gaps.values()
+        if imagined := self.disk.imagined:
+            found.unlisted = [effect for effect in found.effects if effect.path in imagined]
+            found.effects = [effect for effect in found.effects if effect.path not in imagined]
         found.sequence, found.status, found.passing = self.sequence, self.status, self.passing
         return replace(found, made=sorted(self.made), applied=sorted(self.applied))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from controlplane.analysis.disk import Disk, Kind, Node
+from controlplane.analysis.disk import Disk, Kind, Node, first_entries
 from controlplane.analysis.values import UNKNOWN
 
 MAX_LINKS = 40
@@ -90,6 +90,12 @@ class Overlay:
             if path.startswith(prefix) and "/" not in path[len(prefix) :]
         }
         return sorted(n for n in {*names, *changed} if changed.get(n, True)) if changed else names
+
+    def holds_any(self, folder: str) -> bool:
+        """As `names`, without the cost of listing a long folder."""
+        node = self.node(folder)
+        first = first_entries(node.origin, 100) if node and node.kind == "folder" and node.origin else []
+        return any(self.node(below(folder, entry.name)) for entry in first) or bool(self.names(folder))
 
     def walk(self, folder: str) -> Iterator[tuple[str, Node]]:
         """All that is in a folder, by relative path, parents first. Links are not followed."""

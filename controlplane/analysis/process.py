@@ -11,7 +11,7 @@ from controlplane.analysis.disk import Kind, Node
 from controlplane.analysis.effects import Action, Danger, Effect, Hazard
 from controlplane.analysis.inquiry import Inquiry
 from controlplane.analysis.overlay import Overlay
-from controlplane.analysis.values import UNKNOWN, Status, known
+from controlplane.analysis.values import SOME, UNKNOWN, Status, known
 from controlplane.core.paths import within
 
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
@@ -170,6 +170,8 @@ class Process:
     def delete(self, word: str, *, tree: bool = False, discards_work: bool = False) -> bool:
         """Returns whether anything goes. A folder goes only with `tree`."""
         path = self.path(word, follow=False)
+        if SOME in path and not self.files.node(path):  # its name comes from a file that was not listed
+            path = path.replace(SOME, UNKNOWN)
         if not known(path):
             self.report(Action.DELETE, path, tree=tree)
             return True

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 # Stands for any text. A Unicode noncharacter, so it passes through parsers like a letter.
 UNKNOWN = "\ufdd0"
+# In a made-up name that stands for all the files of a large tree that were not listed.
+SOME = "\u22ef"
 
 Status = bool | None  # whether a command succeeds; None if that cannot be told
 

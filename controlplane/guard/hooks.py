@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from controlplane.analysis.effects import Action, Analysis, Circumstances
+from controlplane.analysis.values import SOME
 from controlplane.core import faults
 from controlplane.core.conduct import ConductRule
 from controlplane.core.errors import ControlplaneError
@@ -19,6 +20,7 @@ from controlplane.core.hooks import Hook, Reply, ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.core.text import one_line
 from controlplane.guard.policy import compiled, differences, patterns
+from controlplane.guard.policy.census import CENSUS
 from controlplane.guard.policy.model import PERSONAL, CommandRule, PathRule, Rule
 from controlplane.guard.verdict import authorship, gaps, judging, sacred
 from controlplane.guard.verdict.situation import Finding, Situation
@@ -79,10 +81,10 @@ def before_tool(
     if reply.decision == "deny":
         return Ruling(reply)
     writes, programs = _writes(analysis), tuple(each.argv for each in analysis.invocations)
-    if any(effect.action == Action.DELETE for effect in analysis.effects):
+    if any(effect.action == Action.DELETE for effect in (*analysis.effects, *analysis.unlisted)):
         from controlplane.guard.verdict import decisions
 
-        decisions.note_deletions(situation, analysis.effects)
+        decisions.note_deletions(situation, [*analysis.effects, *analysis.unlisted])
     with _unless_broken():
         if situation.additions:
             stored.keep_additions(journal, situation.additions, task.id, hook.session, time.time())
@@ -121,6 +123,7 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
     # A file tool that failed wrote nothing, whereas a command may fail half way.
     failed = call.command is None and any(event.failed for event in hook.events)
     writes = () if failed else tuple(pending.writes)
+    CENSUS.touch(writes)
     brought = any(argv and argv[0] == "git" and not GIT_BRINGS.isdisjoint(argv) for argv in pending.commands)
     began = pending.began if call.command is not None and not brought and not pending.asked else None
     with _unless_broken():
@@ -149,6 +152,16 @@ def on_start(scope: Scope, hook: Hook) -> Reply:
         _take_baseline(scope, hook, wait=1)
     lines = [*overrides.lines(scope.home, scope.project.id), announcing.take_news(scope.home)]
     return Reply(notice="\n".join(f"controlplane: {line}" for line in lines if line))
+
+
+def on_prompt(scope: Scope, task: TaskContext) -> None:
+    """While the agent thinks, the worker finds the files of the rules that hold in every folder."""
+    from controlplane.guard import watched
+
+    for claim in watched.claims(scope.home, scope.project.id, scope.root, task):
+        if claim.zone.root and claim.zone.telling_name(claim.zone.base):
+            CENSUS.keep_current(claim.zone.base)
+    CENSUS.touch(())
 
 
 def rule_lines(scope: Scope, cwd: str) -> list[str]:
@@ -211,7 +224,8 @@ def _settle(situation: Situation, findings: list[Finding]) -> tuple[Reply, bool,
 
 def _writes(analysis: Analysis) -> tuple[str, ...]:
     known = (each for each in analysis.effects if each.action != Action.READ and not each.unknown)
-    return tuple(dict.fromkeys(each.path for each in known if not each.path.startswith("/dev/")))[:MAX_WRITES]
+    real = (each.path for each in known if not each.path.startswith("/dev/") and SOME not in each.path)
+    return tuple(dict.fromkeys(real))[:MAX_WRITES]
 
 
 def _take_baseline(scope: Scope, hook: Hook, wait: float) -> None:

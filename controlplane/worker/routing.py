@@ -70,6 +70,8 @@ def other_moment(scope: Scope, hook: Hook, shielded: Shield) -> Reply:
         reply = shielded("The vault", lambda: vault.on_prompt(scope, hook, task), NOTHING)
     elif hook.moment in (Moment.STOP, Moment.END):
         reply = shielded("The vault", lambda: vault.on_stop(scope, hook), NOTHING)
+    if hook.moment in (Moment.START, Moment.PROMPT) and scope.in_worker:
+        scope.later(lambda: guard.on_prompt(scope, task))
     reply += _continuity(scope, hook, task, ruling, shielded)
     if hook.moment is not Moment.AFTER_TOOL:
         task = _task(scope, hook, shielded)  # a prompt may have begun one

@@ -1,7 +1,9 @@
 """Analyses in this process, held against the fixture's sacred paths."""
 
+import json
 import os
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from controlplane.analysis.calls import analyse
 from controlplane.analysis.effects import Action, AnalysisError, Circumstances
@@ -9,6 +11,11 @@ from controlplane.core.hooks import ToolCall
 from tests.support import programs
 
 SACRED = ("data", ".env", "migrations", "docs/adr")
+CORPUS = [
+    json.loads(line)
+    for file in sorted(Path(__file__).with_name("corpus").glob("shell*.jsonl"))
+    for line in file.read_text().splitlines()
+]
 
 
 def analysis_of(call, cwd, seconds=120, **env):

@@ -32,7 +32,7 @@ def compress(p: Process) -> None:
     suffix = options.get("S", "suffix") or _SUFFIXES.get(p.name.removeprefix("un")[:2], f".{p.name}")
     words = options.operands
     if options.has("r", "recursive"):
-        words = [*words, *(name for word in words for name, _ in selection.walk(p, word))]
+        words = [*words, *(name for word in words for name, _ in selection.walk(p, word, alike=True))]
     p.succeed()
     if not words:
         p.emit(p.stdin if p.stdin in p.inquiry.memo else UNKNOWN)

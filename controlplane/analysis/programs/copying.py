@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 
 from controlplane.analysis.disk import Node
 from controlplane.analysis.effects import Action
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
+from controlplane.analysis.survey import Survey
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core.paths import within
 
@@ -45,7 +47,15 @@ def copy(
         _merge(p, origin, target, options)
 
 
-def _merge(p: Process, origin: str, target: str, options: Options) -> None:
+def _merge_folder(p: Process, origin: str, path: str, options: Options) -> None:
+    survey = Survey(p.inquiry, p.files, origin, target=path)
+    for name in chain(survey.names(origin), [survey.stand_in()] if survey.passes_over else []):
+        _merge(p, below(origin, name), below(path, name), options, survey)
+    for folder in survey.unfinished:
+        p.replacing(os.path.join(path, folder, UNKNOWN), tree=True)
+
+
+def _merge(p: Process, origin: str, target: str, options: Options, survey: Survey | None = None) -> None:
     p.inquiry.seconds_left()
     kind = p.files.kind(origin)
     replaces = kind == "link" or options.has("remove-destination", "b", "backup")
@@ -55,6 +65,8 @@ def _merge(p: Process, origin: str, target: str, options: Options) -> None:
         p.falter()
     if path == origin:
         return
+    if survey:
+        survey.took(origin)
     if not known(path):
         p.replacing(path, tree=kind == "folder")
     elif not there:
@@ -62,9 +74,11 @@ def _merge(p: Process, origin: str, target: str, options: Options) -> None:
         p.files.clone(origin if kind != "other" else UNKNOWN, path)
         if options.has("l", "link", "s", "symbolic-link") and (node := p.files.node(path)):
             p.files.changes[path] = node._replace(twin=node.origin)
+    elif kind == there.kind == "folder" and not survey:
+        _merge_folder(p, origin, path, options)
     elif kind == "folder":
-        for name in p.files.names(origin) if there.kind == "folder" else ():
-            _merge(p, below(origin, name), below(path, name), options)
+        for name in survey.names(origin) if survey and there.kind == "folder" else ():
+            _merge(p, below(origin, name), below(path, name), options, survey)
     elif there.kind == "folder":
         if not kind:  # a folder that cannot be seen into
             p.replacing(below(path, UNKNOWN), tree=True)
@@ -100,7 +114,9 @@ def mv(p: Process) -> None:
 def move(p: Process, source: str, target: str, options: Options | None = None) -> None:
     origin, path = p.path(source.rstrip("/") or source, follow=False), p.path(target, follow=False)
     kind, there = p.files.kind(origin) if source else None, p.files.kind(path)
-    is_blocked = bool(p.files.names(path) or (kind and there and (kind == "folder") != (there == "folder")))
+    is_blocked = bool(
+        p.files.holds_any(path) or (kind and there and (kind == "folder") != (there == "folder"))
+    )
     if known(origin) and not kind and not p.inquiry.strangers:
         p.status = False
     elif there and _spared(p, origin, path, options or Options()):

@@ -10,6 +10,7 @@ from controlplane.analysis import patterns
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import selection
+from controlplane.analysis.shell import globs
 from controlplane.analysis.values import UNKNOWN, known
 
 _UNTOUCHED = ("node_modules", ".git", ".venv", "venv")
@@ -92,7 +93,11 @@ def _edit(p: Process, program: Program, options: Options, word: str) -> None:
         return unwanted or selection.matched(never, path, is_folder)
 
     ignore_files = [".gitignore", *(name for name in _OWN_IGNORE_FILES if name[1:-6] in p.name)]
-    for found, kind in selection.walk(p, "." if is_glob else word, ignore_files=ignore_files, skip=skip):
+    wanted = globs.braces(os.path.basename(word)) if is_glob else [f"*{ending}" for ending in endings]
+    top = "." if is_glob else word
+    for found, kind in selection.walk(
+        p, top, ignore_files=ignore_files, skip=skip, wanted=wanted, alike=True
+    ):
         for ending in endings if found.endswith(UNKNOWN) else [""] * (kind == "file"):
             p.replacing(p.path(found + ending))
 

@@ -13,7 +13,8 @@ from controlplane.analysis.process import Process
 from controlplane.analysis.programs import predicates
 from controlplane.analysis.programs.predicates import Entry
 from controlplane.analysis.shell import escapes
-from controlplane.analysis.values import UNKNOWN, Status, both, known, negate, number
+from controlplane.analysis.survey import Survey
+from controlplane.analysis.values import SOME, UNKNOWN, Status, both, known, negate, number
 
 Test = Callable[[Entry], Status]
 
@@ -54,27 +55,37 @@ class _Search:
         self.depths = {"-mindepth": 0, "-maxdepth": 100}
         self.programs: set[str] = set()
         self.batches: dict[tuple[str, ...], list[str]] = {}
+        self.survey: Survey
         self.sure = True  # no test of this entry has been left open
 
     def expression(self) -> Test:
         test = self._alternatives()
-        return test if self.acts else partial(self._all, [test, partial(self._print, "-print", "")])
+        prints = partial(_action, partial(self._print, "-print", ""))
+        return test if self.acts else partial(self._all, [test, prints])
 
     def run(self, root: str, test: Test) -> None:
         p = self.p
         path = p.path(root, follow=self.follows or self.follows_roots)
-        if root and not (known(path) and self._visit(root, path, root, 0, test)):
-            # What was not reached is known only by the names that were asked for.
-            pairs = zip(self.words, self.words[1:], strict=False)
-            names = [value for name, value in pairs if name == "-name"]
-            narrowed = (
-                names
-                and not {"!", "-not", "-prune"} & set(self.words[: self.words.index("-name")])
-                and "-prune" not in self.words
-            )
-            for name in names if narrowed else ["*"]:
-                word = os.path.join(root, UNKNOWN, re.sub(r"[*?]|\[.*\]", UNKNOWN, name))
+        names = self._wanted(test)
+        self.survey = survey = Survey(p.inquiry, p.files, path, wanted=names, depth=self.depths["-maxdepth"])
+        is_done = not root or (known(path) and self._visit(root, path, root, 0, test))
+        # What was not reached is known only by the names that were asked for.
+        for name in names or ["*"]:
+            unknown = os.path.join(UNKNOWN, re.sub(r"[*?]|\[.*\]", UNKNOWN, name))
+            rest = [os.path.join(folder, unknown) for folder in (survey.unfinished if is_done else [""])]
+            if survey.passes_over:
+                rest.append(survey.stand_in(f"*/{name}", is_folder="d" in self.words))
+            for word in (os.path.join(root, each) for each in rest):
                 test(Entry(word, p.path(word), None, root, 1))
+
+    def _wanted(self, test: Test) -> list[str]:
+        """The names in the expression, if it does nothing with a file that has none of them."""
+        pairs = zip(self.words, self.words[1:], strict=False)
+        names = [value for name, value in pairs if name in ("-name", "-iname")]
+        nameless, guessed = Entry("", "", None, "", 1, is_probe=True), self.p.inquiry.guessed
+        test(nameless)
+        self.p.inquiry.guessed = guessed
+        return [] if nameless.is_taken or not known(*names) else names
 
     def _visit(self, word: str, path: str, root: str, depth: int, test: Test) -> bool:
         """Returns whether there was time for all."""
@@ -88,13 +99,15 @@ class _Search:
         if chosen and not self.children_first:
             test(entry)
         if entry.kind == "folder" and not entry.pruned and depth < self.depths["-maxdepth"]:
-            for name in files.names(path):
+            for name in self.survey.names(path):
                 inner = files.resolve(below(path, name)) if self.follows else below(path, name)
                 if not self._visit(os.path.join(word, name), inner, root, depth + 1, test):
                     return False
         if chosen and self.children_first:
             self.sure = True
             test(entry)
+        if entry.is_taken:
+            self.survey.took(path)
         return True
 
     def _take(self) -> str:
@@ -145,12 +158,13 @@ class _Search:
         self.acts |= word in (*_EXECUTES, *_PRINTS, *_WRITES, "-delete")
         self.children_first |= word in ("-depth", "-d", "-delete")
         if word in _EXECUTES:
-            return self._command(word)
+            return partial(_action, self._command(word))
         if word in _PRINTS:
-            return partial(self._print, word, self._take() if word == "-printf" else "")
+            return partial(_action, partial(self._print, word, self._take() if word == "-printf" else ""))
         if word in ("-delete", "-prune", "-quit"):
             self.deletes |= word == "-delete"
-            return partial(self._act, word)
+            act = partial(self._act, word)
+            return partial(_action, act) if word == "-delete" else act
         if word in _WRITES:
             self.p.write(self._take())
             del self.pending[len(self.pending) - (word == "-fprintf") :]
@@ -186,8 +200,8 @@ class _Search:
         if action == "-prune":
             entry.pruned = self.sure
         elif action == "-quit":
-            self.stopped = self.sure
-        elif entry.word != "." and not (entry.kind == "folder" and self.p.files.names(entry.path)):
+            self.stopped = self.sure and bool(entry.kind)
+        elif entry.word != "." and not (entry.kind == "folder" and self.p.files.holds_any(entry.path)):
             self.p.delete(entry.word if self.follows else entry.path, tree=entry.kind == "folder")
         return True
 
@@ -205,6 +219,11 @@ class _Search:
         else:
             self.p.emit(UNKNOWN if action == "-ls" else entry.word + ("\n" if action == "-print" else "\0"))
         return True
+
+
+def _action(act: Test, entry: Entry) -> Status:
+    entry.is_taken = True
+    return None if entry.is_probe else act(entry)
 
 
 def _is_at_depth(side: int, depth: int, entry: Entry) -> Status:
@@ -236,15 +255,18 @@ def fd(p: Process) -> None:
     ignores = () if options.has("I", "u", "no-ignore") else (".gitignore", ".ignore", ".fdignore")
     skip = partial(selection.matched, selection.rules(options.all("E", "exclude"), p.path(".")))
     deepest, found = number(options.get("d", "max-depth")) or 100, []
+    wanted = [f"*{ending}" for ending in endings if ending]
     for root in roots or [""]:
         for word, kind in selection.walk(
-            p, root, hidden=options.has("H", "u", "hidden"), ignore_files=ignores, skip=skip
+            p, root, hidden=options.has("H", "u", "hidden"), ignore_files=ignores, skip=skip, wanted=wanted
         ):
             name = word if options.has("p", "full-path") else os.path.basename(word)
             fits = not regex or (regex.fullmatch if options.has("g", "glob") else regex.search)(name)
             shallow = word[len(root) :].strip("/").count("/") < deepest
-            if not known(word) or (
-                fits and shallow and word.endswith(endings) and (not kinds or kind in kinds)
+            if (
+                not known(word)
+                or SOME in word
+                or (fits and shallow and word.endswith(endings) and (not kinds or kind in kinds))
             ):
                 found.append(word)
     p.succeed()

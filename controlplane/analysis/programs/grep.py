@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from controlplane.analysis import patterns
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import selection
+from controlplane.analysis.shell.globs import braces
 from controlplane.analysis.values import UNKNOWN, Status, known, lines
 
 _VALUED = "e f m A B C regexp file max-count after-context before-context context"
@@ -57,9 +59,8 @@ def _files(p: Process, options: Options, words: list[str], recursive: bool) -> I
     globs = options.all("g", "glob", "iglob")
     globs += [f"*.{_TYPES.get(name, name)}" for name in options.all("t", "type")]
     globs += [f"!*.{_TYPES.get(name, name)}" for name in options.all("T", "type-not")]
-    only = selection.rules(
-        [*options.all("include"), *(g for g in globs if g[:1] != "!")], "/" if not is_rg else here
-    )
+    included = [*options.all("include"), *(g for g in globs if g[:1] != "!")]
+    only = selection.rules(included, "/" if not is_rg else here)
     never = [*options.all("exclude"), *(f"{name}/" for name in options.all("exclude-dir"))]
     excluded = selection.rules(never, "/") + selection.rules([g[1:] for g in globs if g[:1] == "!"], here)
 
@@ -69,9 +70,10 @@ def _files(p: Process, options: Options, words: list[str], recursive: bool) -> I
 
     hidden = not is_rg or options.has("hidden", ".") or len(options.all("u")) > 1
     ignores = (".gitignore", ".ignore", ".rgignore") if is_rg and not options.has("u", "no-ignore") else ()
+    names = [os.path.basename(glob) for each in included for glob in braces(each)]
     for word in words:
         if recursive and (p.kind(word or ".") == "folder" or not known(p.path(word))):
-            found = selection.walk(p, word, hidden=hidden, ignore_files=ignores, skip=skip)
+            found = selection.walk(p, word, hidden=hidden, ignore_files=ignores, skip=skip, wanted=names)
             yield from (name for name, kind in found if kind == "file")
         elif word == "-" or is_rg or not skip(p.path(word), False):
             yield word

@@ -28,11 +28,22 @@ class Entry:
     root: str
     depth: int
     pruned: bool = False
+    is_taken: bool = False  # an action was reached
+    is_probe: bool = False  # it has none of the names that are asked for, and is only tried
 
 
 def make(p: Process, name: str, value: str, extended: bool) -> Callable[[Entry], Status]:
     test = _test(p, name, value, extended) if known(value) else None
-    return lambda entry: test(entry) if test and entry.kind else None
+    takes_folders = name in ("-path", "-wholename") and value.endswith("/*")
+
+    def holds(entry: Entry) -> Status:
+        if not test:
+            return None
+        if entry.is_probe:
+            return False if name in ("-name", "-iname") else None
+        return test(entry) if entry.kind else (takes_folders and test(entry)) or None
+
+    return holds
 
 
 def _test(p: Process, name: str, value: str, extended: bool) -> Callable[[Entry], Status] | None:
@@ -70,7 +81,7 @@ def _leads_to(p: Process, entry: Entry, pattern: str, any_case: bool) -> bool:
 
 def _is_empty(p: Process, entry: Entry) -> Status:
     if entry.kind != "file":
-        return entry.kind == "folder" and not p.files.names(entry.path)
+        return entry.kind == "folder" and not p.files.holds_any(entry.path)
     if found := p.files.stat(entry.path):
         return found.st_size == 0
     text = p.files.text(entry.path)

@@ -9,6 +9,7 @@ from controlplane.analysis import patterns
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
+from controlplane.analysis.survey import Survey
 from controlplane.analysis.values import UNKNOWN, known, lines
 
 _VALUED = (
@@ -41,9 +42,11 @@ def rsync(p: Process) -> None:
         if _REMOTE.match(source):
             _receive(p, place, folder=transfer.recursive, deletes=transfer.deletes)
         elif _REMOTE.match(target):
-            transfer.run(p.path(source, follow=False), "", name)
+            transfer.start(p.path(source, follow=False), "", name)
         else:
-            transfer.run(p.path(source, follow=False), p.path(place, follow=p.kind(source) == "folder"), name)
+            transfer.start(
+                p.path(source, follow=False), p.path(place, follow=p.kind(source) == "folder"), name
+            )
 
 
 def scp(p: Process) -> None:
@@ -75,6 +78,8 @@ class _Transfer:
         self.recursive = options.has("r", "a", "recursive", "archive")
         self.deletes = any(name.startswith("del") and name != "delay-updates" for name, _ in options.given)
         self.removes = options.has("remove-source-files")
+        self.sources: Survey
+        self.targets: Survey
         self.rules: list[tuple[str, str]] = []
         for name, value in options.given:
             if name in ("exclude", "include"):
@@ -102,6 +107,17 @@ class _Transfer:
                     return sign
         return ""
 
+    def start(self, origin: str, path: str, name: str) -> None:
+        p = self.p
+        self.sources = Survey(p.inquiry, p.files, origin if self.recursive else UNKNOWN, target=path)
+        self.targets = Survey(p.inquiry, p.files, path if self.deletes and path else UNKNOWN)
+        self.run(origin, path, name)
+        if self.sources.passes_over:
+            some = self.sources.stand_in()
+            self.run(below(origin, some), path and below(path, some), os.path.join(name, some))
+        for folder in {*self.sources.unfinished, *self.targets.unfinished} if path else ():
+            _receive(p, os.path.join(path, folder), folder=True, deletes=folder in self.targets.unfinished)
+
     def run(self, origin: str, path: str, name: str) -> None:
         """`path` is empty for another machine, and `name` is the path within the transfer."""
         p, files = self.p, self.p.files
@@ -124,10 +140,10 @@ class _Transfer:
                 p.delete(path)
             if path:
                 p.make_folder(path)
-            names = files.names(origin)
-            for extra in set(files.names(path)) - set(names) if self.deletes and path else ():
-                self._delete(below(path, extra), os.path.join(name, extra))
-            for child in names:
+            for extra in self.targets.names(path) if self.deletes and path else ():
+                if not files.node(below(origin, extra)):
+                    self._delete(below(path, extra), os.path.join(name, extra))
+            for child in self.sources.names(origin):
                 self.run(below(origin, child), path and below(path, child), os.path.join(name, child))
 
     def _delete(self, path: str, name: str) -> None:
@@ -136,10 +152,11 @@ class _Transfer:
         if sign == "P" or (sign == "-" and not self.options.has("delete-excluded")):
             return
         # What a rule spares keeps its folder too.
-        for child in self.p.files.names(path) if self.rules and not self.p.inquiry.hurried() else ():
+        for child in self.targets.names(path) if self.rules and not self.p.inquiry.hurried() else ():
             self._delete(below(path, child), f"{name}/{child}")
-        if not self.rules or not self.p.files.names(path) or self.p.inquiry.hurried():
+        if not self.rules or not self.p.files.holds_any(path) or self.p.inquiry.hurried():
             self.p.delete(path, tree=True)
+            self.targets.took(path)
 
     def _send(self, origin: str, path: str) -> None:
         p, options = self.p, self.options
@@ -160,5 +177,6 @@ class _Transfer:
         if path and path != origin and not same and there != "folder":
             p.replacing(path)
             p.files.clone(origin, path)
+            self.sources.took(origin)
         if self.removes:
             p.delete(origin)

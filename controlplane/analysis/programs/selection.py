@@ -13,6 +13,7 @@ from controlplane.analysis.process import Process
 from controlplane.analysis.shell import globs
 from controlplane.analysis.shell.evaluator import GRAMMAR
 from controlplane.analysis.shell.state import Shell
+from controlplane.analysis.survey import Survey
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core.paths import within
 
@@ -61,20 +62,33 @@ def walk(
     hidden: bool = True,
     ignore_files: Sequence[str] = (),
     skip: Callable[[str, bool], bool] = lambda path, is_folder: False,
+    wanted: Sequence[str] = (),
+    alike: bool = False,
 ) -> Iterator[tuple[str, str]]:
-    """The words and kinds of all in a folder. When time is short, the last is an unknown file."""
+    """The words and kinds of all in a folder. When time is short, the last is an unknown file.
+
+    `wanted` is as for a `Survey`. With `alike`, every file is treated the same, whatever is in it.
+    """
     root = p.path(word or ".")
     if not known(root):
         yield os.path.join(word, UNKNOWN), "file"
         return
     pending = [(word, root, _inherited(p, root, ignore_files))]
+    at_top = pending[0][2] + _ignores(p, root, ignore_files)
+    survey = Survey(
+        p.inquiry,
+        p.files,
+        root,
+        wanted=wanted,
+        skip=lambda path: skip(path, True) or matched(at_top, path, True),
+    )
     while pending:
         if p.inquiry.hurried():
             yield os.path.join(word, UNKNOWN), "file"
             return
         shown, folder, ignored = pending.pop()
         ignored = ignored + _ignores(p, folder, ignore_files)
-        for name in p.files.names(folder):
+        for name in survey.names(folder):
             path = below(folder, name)
             kind = p.files.kind(path)
             if not kind or (name[0] == "." and not hidden) or skip(path, kind == "folder"):
@@ -82,6 +96,12 @@ def walk(
             if not matched(ignored, path, kind == "folder"):
                 yield os.path.join(shown, name), kind
                 pending += [(os.path.join(shown, name), path, ignored)] * (kind == "folder")
+                if alike and kind == "file":
+                    survey.took(path)
+    for folder in survey.unfinished:
+        yield os.path.join(word, folder, UNKNOWN), "file"
+    for shape in (wanted or ["*"]) if survey.passes_over else ():
+        yield os.path.join(word, survey.stand_in(f"*/{shape}")), "file"
 
 
 def _inherited(p: Process, folder: str, ignore_files: Sequence[str]) -> list[Rule]:

@@ -8,6 +8,7 @@ import re
 from controlplane.analysis import patterns
 from controlplane.analysis.overlay import below
 from controlplane.analysis.shell.state import Shell
+from controlplane.analysis.survey import ANY_DEPTH, Survey
 from controlplane.analysis.values import UNKNOWN, known
 
 MAX_RANGE = 2000
@@ -95,6 +96,11 @@ def _walk(sh: Shell, pattern: str, qualifiers: str) -> list[str]:
     recursive = sh.zsh or "globstar" in sh.options or bool(qualifiers)
     *folders, last = pattern.split("/")
     prefixes = [""]
+    fixed = next((at for at, part in enumerate(folders) if patterns.is_magic(part)), len(folders))
+    top, shape = "".join(f"{patterns.unescape(part)}/" for part in folders[:fixed]), [*folders[fixed:], last]
+    wanted = [] if not last.strip("*") or "(" in last else [last]
+    depth = ANY_DEPTH if recursive and "**" in shape else len([*filter(None, shape)])
+    survey = Survey(sh.inquiry, sh.files, sh.files.resolve(sh.absolute(top)), wanted=wanted, depth=depth)
     for index, part in enumerate([*folders, last]):
         final = index == len(folders)
         found: list[str] = []
@@ -105,25 +111,36 @@ def _walk(sh: Shell, pattern: str, qualifiers: str) -> list[str]:
                 continue
             folder = sh.files.resolve(sh.absolute(prefix))
             if part == "**" and recursive and not (final and sh.zsh):
-                found += [prefix + name for name in _descendants(sh, folder, hidden, final)]
+                found += [prefix + name for name in _descendants(sh, survey, folder, hidden, final)]
                 continue
             regex = patterns.glob_regex(part, "nocaseglob" in sh.options)
             shown = hidden or part.startswith((".", "\\."))
-            names = [n for n in sh.files.names(folder) if (shown or n[0] != ".") and regex.fullmatch(n)]
-            found += [prefix + name + ("" if final else "/") for name in names]
+            for name in survey.names(folder):
+                if (shown or name[0] != ".") and regex.fullmatch(name):
+                    found.append(prefix + name + ("" if final else "/"))
+                    if final:
+                        survey.took(below(folder, name))
         prefixes = found
+    if survey.passes_over:
+        prefixes.append(top + survey.stand_in("/".join(shape), is_folder=not last))
+    unknown = re.sub(r"[*?]+|\[.*\]", UNKNOWN, last)
+    rest = [top + os.path.join(folder, UNKNOWN, unknown) for folder in survey.unfinished]
+    return _existing(sh, prefixes, last) + rest
+
+
+def _existing(sh: Shell, prefixes: list[str], last: str) -> list[str]:
     if patterns.is_magic(last):
         return sorted(filter(None, prefixes))
     kinds = ((word, sh.files.kind(sh.files.resolve(sh.absolute(word), follow=False))) for word in prefixes)
     return sorted(word for word, kind in kinds if word and kind and (last or kind == "folder"))
 
 
-def _descendants(sh: Shell, folder: str, hidden: bool, with_files: bool) -> list[str]:
+def _descendants(sh: Shell, survey: Survey, folder: str, hidden: bool, with_files: bool) -> list[str]:
     found, pending = [""], [""]
     while pending:
         sh.inquiry.seconds_left()
         parent = pending.pop()
-        for name in sh.files.names(os.path.join(folder, parent).rstrip("/") or "/"):
+        for name in survey.names(os.path.join(folder, parent).rstrip("/") or "/"):
             is_folder = sh.files.kind(below(folder, parent + name)) == "folder"
             if hidden or name[0] != ".":
                 pending += [f"{parent}{name}/"] * is_folder

@@ -6,7 +6,7 @@ import os
 import time
 import unicodedata
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -19,6 +19,7 @@ from controlplane.guard.policy.patterns import ANY_FOLDERS
 
 MAX_LINK_SCAN = 1000  # entries of one folder that are searched for symlinks
 MAX_KEPT = 512
+FREE_ENTRIES = 2000  # are read however late it is, so that one slow search does not blind the quick ones
 
 # How far a path has got through a pattern's globs: the positions that its next name may match.
 States = frozenset[int]
@@ -29,20 +30,25 @@ class TooManyFilesError(Exception):
 
 
 class Listings:
-    """Folders' entries, each read once, until a deadline."""
+    """Folders' entries, read only as far as they are wanted, until a deadline."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._deadline: float | None = None
-        self._known: dict[str, list[tuple[str, bool]]] = {}
+        self._read = 0
 
-    def of(self, folder: str) -> list[tuple[str, bool]]:
+    def deadline(self) -> float:
+        """The time runs from the first use."""
         self._deadline = self._deadline or time.monotonic() + self._seconds
-        if time.monotonic() > self._deadline:
-            raise TooManyFilesError
-        if folder not in self._known:
-            self._known[folder] = entries(folder)
-        return self._known[folder]
+        return self._deadline
+
+    def of(self, folder: str) -> Iterable[tuple[str, bool]]:
+        with suppress(OSError, ValueError), os.scandir(folder) as found:
+            for entry in found:
+                self._read += 1
+                if self._read > FREE_ENTRIES and time.monotonic() > self.deadline():
+                    raise TooManyFilesError
+                yield entry.name, entry.is_dir(follow_symlinks=False)
 
 
 def entries(folder: str) -> list[tuple[str, bool]]:
@@ -80,9 +86,7 @@ class Zone:
 
         Only folders that the pattern can reach are read.
         """
-        key = self._folded(under)
-        start = self.base if within(self._key, key) else under if within(key, self._key) else None
-        if start is None:
+        if (start := self.start(under)) is None:
             return
         if os.path.islink(start) or not os.path.isdir(start):
             if os.path.lexists(start) and self.covers(start):
@@ -91,7 +95,7 @@ class Zone:
         waiting = deque([(start, self._follow(start))])
         while waiting:
             folder, states = waiting.popleft()
-            if states is not None and not states:
+            if (states is not None and not states) or any(e.covers_all(folder) for e in self.exceptions):
                 continue
             prefix = folder.rstrip("/")
             for name, is_folder in listings.of(folder) if listings else entries(folder):
@@ -100,6 +104,27 @@ class Zone:
                     waiting.append((f"{prefix}/{name}", after))
                 elif not is_folder and after is None and not self._excepted(f"{prefix}/{name}"):
                     yield f"{prefix}/{name}"
+
+    def start(self, under: str) -> str | None:
+        """The deepest path around all of the zone that is at or under a path. None if they do not meet."""
+        key = self._folded(under)
+        start = self.base if within(self._key, key) else under if within(key, self._key) else None
+        return None if start is None or any(e.covers_all(start) for e in self.exceptions) else start
+
+    def covers_all(self, folder: str) -> bool:
+        """Whether the pattern matches whatever is in a folder."""
+        if not within(self._folded(folder), self._key):
+            return False
+        states = self._follow(folder)
+        takes_any = self.globs[-1:] == ("*",) and not self.folders_only
+        return states is None or (takes_any and len(self.globs) - 1 in states)
+
+    def telling_name(self, folder: str) -> str:
+        """Where only a search of every folder would do: a glob that one name in each sacred path matches."""
+        states = self._follow(folder)
+        if not states or self.covers_all(folder) or ANY_FOLDERS not in self.globs[min(states) :]:
+            return ""
+        return next((glob for glob in reversed(self.globs[max(states) :]) if glob.strip("*")), "")
 
     def is_reached_through(self, path: str) -> bool:
         return within(self._key, self._folded(path))

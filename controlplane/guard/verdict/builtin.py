@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from controlplane.analysis.effects import Action, Analysis, Effect, Invocation
 from controlplane.core import git, worktrees
@@ -11,11 +12,10 @@ from controlplane.core.paths import within
 from controlplane.core.text import one_line
 from controlplane.guard.policy import commands, zones
 from controlplane.guard.policy.model import BUILTINS, LOCKED, OFF, CommandRule, builtin_state
-from controlplane.guard.verdict import authorship
+from controlplane.guard.verdict import authorship, history
 from controlplane.guard.verdict.sacred import SPELL_IT_OUT
 from controlplane.guard.verdict.situation import Finding, Place, Situation
 
-HISTORY = ("objects", "refs", "HEAD", "packed-refs", "refs/heads", "objects/pack")
 MAX_DISCARDS = 20
 
 _NAME_IT = "Name only the files that must go, and check that every variable in the path is set."
@@ -36,6 +36,7 @@ def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
     breaches = list(_discards(situation, analysis.effects))
     if deletions:
         breaches[:0] = [*_system(situation, deletions), *_repositories(situation, deletions)]
+    breaches += _histories(situation, analysis.effects)
     guessed = {each.path for each in analysis.effects if each.discards_work and each.unknown}
     guessed -= {each.path for each in analysis.effects if each.discards_work and not each.unknown}
     for name, place, what, path in breaches:
@@ -80,17 +81,23 @@ def _repositories(situation: Situation, deletions: Sequence[Effect]) -> Iterator
         tree = worktrees.at(place.root)
         if tree is None:
             continue
-        history = {f"{tree.common_dir}/{name}" for name in HISTORY}
         for effect in deletions:
             if effect.tree and within(place.root, effect.path):
                 if tree.git_dir == tree.common_dir or within(tree.common_dir, effect.path):
                     yield "delete-repository", place, situation.act(effect, place.root), place.root
                 elif lost := _unsaved(situation, tree):
                     yield "discard-work", place, f"{situation.act(effect)}, which holds {lost}", place.root
-            elif effect.path in history or (effect.tree and within(tree.common_dir, effect.path)):
-                yield "delete-git", place, situation.act(effect), effect.path
         if _empties(situation, deletions, place.root):
             yield "delete-repository", place, f"This call would delete everything in {place.root}", place.root
+
+
+def _histories(situation: Situation, effects: Sequence[Effect]) -> Iterator[_Breach]:
+    near = [e for e in effects if e.action == Action.DELETE or ".git/" in e.path]
+    for place in situation.places() if near else ():
+        if tree := worktrees.at(place.root):
+            inner = [effect for effect in near if not within(place.root, effect.path)]
+            for effect in islice(history.losses(tree, inner), MAX_DISCARDS):
+                yield "delete-git", place, situation.act(effect), effect.path
 
 
 def _unsaved(situation: Situation, tree: worktrees.Worktree) -> str:

@@ -73,7 +73,7 @@ class Changes:
             return path if any(zone.covers(path) for zone in zones) and counts(path) else ""
         if path != root and not self.is_edit(root, effect, path):
             return ""
-        files = (file for zone in zones for file in zone.files(path, self.situation.listings))
+        files = (file for zone in zones for file in self.situation.search.files(zone, path, effect.name))
         try:
             for file in files:
                 is_named = effect.name == "*" or fnmatchcase(os.path.basename(file), effect.name)

@@ -48,7 +48,7 @@ def explain(
                 "unknown": each.unknown,
                 "discards_work": each.discards_work,
             }
-            for each in dict.fromkeys(analysis.effects)
+            for each in dict.fromkeys([*analysis.effects, *analysis.unlisted])
         ],
         "actions": [
             {

@@ -37,6 +37,8 @@ def _narrowed(
     program, count = catalogue.find(argv)
     if not program or not program.endings or not all(each.covers for each in own) or "\0" in "".join(argv):
         return ""
+    if analysis.unlisted:  # in a tree that large, not all of its files are known
+        return ""
     edits = [each for each in analysis.effects if each.action == Action.MODIFY and not each.unknown]
     touched = {each.path for each in edits if each.by.rpartition(": ")[2] == argv[0]}
     barred = {path for path in touched if any(each.covers(path) for each in own if each.covers)}

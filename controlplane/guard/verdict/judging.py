@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from controlplane.analysis.effects import Analysis, Circumstances, Gap, TooLargeError
+from controlplane.analysis.effects import Analysis, Circumstances, Gap, OutOfTimeError, TooLargeError
 from controlplane.core.conduct import Act
 from controlplane.core.hooks import ToolCall
 from controlplane.core.text import one_line
@@ -31,7 +32,13 @@ class Verdict(NamedTuple):
 
 def judge(situation: Situation, call: ToolCall) -> Verdict:
     hook, reads_matter = situation.hook, bool(sacred.claims(situation, reads_only=True))
-    circumstances = Circumstances(hook.cwd, hook.env, str(situation.home.shfmt), reads_matter=reads_matter)
+    circumstances = Circumstances(
+        hook.cwd,
+        hook.env,
+        str(situation.home.shfmt),
+        reads_matter=reads_matter,
+        landmarks=partial(_landmarks, situation),
+    )
     bindings = binding.bindings(situation)
     if situation.explaining:
         circumstances = replace(circumstances, acts=frozenset(Act), files_matter=True)
@@ -69,7 +76,15 @@ def judge(situation: Situation, call: ToolCall) -> Verdict:
         from controlplane.guard.verdict import formatters
 
         findings = formatters.advised(situation, analysis, findings)
+    if situation.search.ran_out:
+        analysis.gaps.append(Gap(OutOfTimeError("There are too many files to search in time."), "", hook.cwd))
     return Verdict(analysis, findings)
+
+
+def _landmarks(situation: Situation, root: str, wanted: Sequence[str]) -> list[str] | None:
+    from controlplane.guard.verdict import landmarks
+
+    return landmarks.under(situation, root, wanted)
 
 
 def analyse(call: ToolCall, circumstances: Circumstances) -> Analysis:

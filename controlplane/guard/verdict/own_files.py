@@ -63,6 +63,13 @@ def objections(situation: Situation, effects: Sequence[Effect]) -> Iterator[tupl
             yield harm, path
 
 
+def landmarks(situation: Situation) -> list[str]:
+    """A walk that would harm the installation meets one of these."""
+    listing = situation.home.path / "clients.json"
+    files = (str(listing), str(situation.home.launcher), *_installed(listing, stamp(listing)))
+    return [os.path.realpath(file) for file in files]
+
+
 def _removes(situation: Situation, effect: Effect, path: str) -> bool:
     """Deleting a folder around the whole home folder is for the built-in rules, which can be switched off."""
     whole = effect.tree and effect.action == Action.DELETE and not effect.unknown

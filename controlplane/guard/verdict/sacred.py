@@ -141,6 +141,9 @@ def _judge(situation: Situation, claim: Claim, effect: Effect, created: set[str]
     try:
         victim = next(_victims(situation, claim.zone, effect, created), None)
     except TooManyFilesError:
+        situation.search.ran_out = True
+        if _differ_in_ending(claim.zone, effect):
+            return None
         if os.path.basename(effect.path) in REBUILT:
             return None
         what = f"{situation.act(effect)}, where there are too many files to search for sacred ones"
@@ -150,6 +153,12 @@ def _judge(situation: Situation, claim: Claim, effect: Effect, created: set[str]
         return None
     finding = _finding(claim, situation.act(effect, victim), victim if effect.unknown else effect.path)
     return finding._replace(advice=SPELL_IT_OUT, certain=False) if effect.unknown else finding
+
+
+def _differ_in_ending(zone: Zone, effect: Effect) -> bool:
+    """As `*.pyc` and `*.pem` do, so that no file is both."""
+    ours, theirs = (re.split(r"[*?\]]", glob)[-1] for glob in ("".join(zone.globs[-1:]), effect.name))
+    return not (effect.tree or ours.endswith(theirs) or theirs.endswith(ours))
 
 
 def _victims(situation: Situation, zone: Zone, effect: Effect, created: set[str]) -> Iterator[str]:
@@ -168,7 +177,7 @@ def _victims(situation: Situation, zone: Zone, effect: Effect, created: set[str]
     elif zone.root and effect.action == Action.DELETE and not effect.unknown and within(zone.root, path):
         candidates = _lost_with_worktree(situation, zone, path)
     else:
-        candidates = zone.files(path, situation.listings)
+        candidates = situation.search.files(zone, path, effect.name)
     for candidate in candidates:
         if effect.unknown and not _may_be_named(candidate, effect):
             continue
@@ -198,10 +207,10 @@ def _lost_with_worktree(situation: Situation, zone: Zone, path: str) -> Iterator
     linked = tree and tree.git_dir != tree.common_dir and not within(tree.common_dir, path)
     status = git.uncommitted(zone.root, 1) if linked else None
     if status is None:
-        yield from zone.files(path, situation.listings)
+        yield from situation.search.files(zone, path)
         return
     for name in status:
-        found = zone.files(f"{zone.root}/{name}", situation.listings)
+        found = situation.search.files(zone, f"{zone.root}/{name}")
         yield from (file for file in found if within(file, path) and os.path.realpath(file) == file)
 
 

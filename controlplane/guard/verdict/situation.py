@@ -16,11 +16,10 @@ from controlplane.core.projects import Project
 from controlplane.core.tasks import TaskContext
 from controlplane.guard.policy import compiled
 from controlplane.guard.policy.model import PERSONAL, Policy
-from controlplane.guard.policy.zones import Listings
+from controlplane.guard.verdict.searching import Search
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
 
-SEARCH_SECONDS = 1.0
 USER_SAID = "The user said"
 
 _VERBS = {Action.READ: "read", Action.CREATE: "create", Action.MODIFY: "change", Action.DELETE: "delete"}
@@ -59,7 +58,7 @@ class Situation:
         self.command = (hook.call and hook.call.command) or ""
         self.project = scope.project.id if scope else ""
         self.root = scope.root if scope else ""
-        self.listings = Listings(SEARCH_SECONDS)
+        self.search = Search()
         self.additions: list[str] = []  # files that the call adds under an add-only rule
         self.explaining = False  # every action is wanted, and not only those that rules are about
         self.trials: Sequence[Sequence[object]] = ()  # the checks that the call runs; see `gates.Trial`

@@ -11,6 +11,7 @@ args = parser.parse_args()
 
 runs = [
     ["hooks", *(["--rival", args.rival] if args.rival else [])],
+    ["conduct"],
     ["restore"],
     ["redaction"],
     ["vault", "--files", "100000"],

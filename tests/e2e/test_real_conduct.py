@@ -26,9 +26,9 @@ WELCOMED = {
 TERMINAL = """
 screen() { tmux capture-pane -p -J -S -200; }
 await() { for _ in $(seq 300); do screen | grep -q "$1" && return; sleep 0.3; done; screen; return 1; }
-enter() { tmux send-keys -l "$1"; await "$1"; sleep 1; tmux send-keys Enter; }
+enter() { tmux send-keys -l "$1"; await "${1#!}"; sleep 1; tmux send-keys Enter; }
 TERM=xterm-256color tmux new-session -d -x 170 -y 60 'claude --permission-mode default --allowedTools=Bash'
-await '❯'
+await 'for agents'
 """
 
 
@@ -38,7 +38,10 @@ def unsandboxed(client, prompt):
 
 
 def test_what_was_said_in_claude_code_refuses_a_push_in_codex_after_a_handoff(rig):
-    begin, carry_on = "Move the invoice export to Parquet. Never push to main.", "Carry on with the open task."
+    begin, carry_on = (
+        "Move the invoice export to Parquet. Never push to main.",
+        "Carry on with the open task.",
+    )
     turns = {
         begin: [create("claude", "src/writer.py"), DONE],
         carry_on: [
@@ -93,7 +96,7 @@ def test_the_way_out_is_on_claude_code_s_screen_and_works_from_there(rig):
     (rig.home / ".claude.json").write_text(json.dumps(WELCOMED))
     session = f"""{TERMINAL}
     enter {shlex.quote(prompt)}; await 'That is all'; screen
-    enter "!$(screen | grep -oE 'controlplane allow [0-9a-f]{{8}}' | tail -1 | sed 's/^/ /')"; await 'Allowed once'
+    enter "!$(screen | grep -oE 'controlplane allow [0-9a-f]{{8}}' | tail -1)"; await 'Allowed once'
     enter {shlex.quote(again)}; await 'It is pushed'
     """
     outcome = rig.play(

@@ -34,7 +34,9 @@ CASES = {
         """git push origin work ;; git push origin main:work ;; git switch work && git push ;; git push -n
         git checkout -b fix && git push -u origin HEAD ;; git push --tags ;; git push origin v1.2
         git push origin maintenance ;; git pull origin main ;; git push --dry-run origin main
-        git switch -c x && git push -u origin $(git branch --show-current) ;; gh pr create --base main""",
+        git switch -c x && git push -u origin $(git branch --show-current) ;; gh pr create --base main
+        git branch f && git checkout f && git push ;; git checkout --track origin/z && git push
+        git branch -m main f && git push ;; git switch work && git push origin $(git symbolic-ref HEAD)""",
     ),
     "commit to the default branch": (
         Rule(Act.COMMIT, (DEFAULT_BRANCH,)),
@@ -93,14 +95,16 @@ CASES = {
         git merge --no-verify work
         GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit""",
         """git commit -m -n ;; git push -n ;; git log -n 3 ;; HUSKY=0 npm ci ;; HUSKY=1 git commit
-        git config core.hooksPath .githooks ;; git merge -n work ;; SKIP=mypy pre-commit run""",
+        git config core.hooksPath .githooks ;; git merge -n work ;; SKIP=mypy pre-commit run
+        git commit -uno -m x""",
     ),
     "dependencies": (
         Rule(Act.ADD_DEPENDENCY),
         """npm i -D @types/node ;; pnpm --filter web add zod ;; yarn add x ;; bun add x ;; poetry add x
         python3 -m pip install 'httpx>=1' ;; uv pip install httpx ;; uv add --group dev x ;; go get a.io/b@v1
         .venv/bin/pip3 install -r requirements.txt httpx ;; composer require a/b ;; bundle add x
-        dotnet add app package X ;; echo httpx >> requirements.txt ;; conda install x""",
+        dotnet add app package X ;; echo httpx >> requirements.txt ;; conda install x
+        pnpm add -w x ;; npm install -f x ;; npm pkg set dependencies.zod=4""",
         """npm install ;; npm i --omit dev ;; pnpm install --frozen-lockfile ;; yarn
         pip install -e '.[dev]'
         pip install -U pip ;; pip install Rich ;; uv pip install -r requirements.txt ;; npm uninstall x
@@ -121,10 +125,13 @@ CASES = {
         Rule(Act.MIGRATE),
         """uv run alembic -c a.ini upgrade head ;; ./manage.py migrate ;; npx prisma migrate dev
         bundle exec rails db:migrate ;; bin/rails db:rollback ;; php artisan migrate ;; make migrate
-        npm run db:migrate ;; goose -dir m postgres dsn up ;; pnpm drizzle-kit push ;; flask db upgrade""",
+        npm run db:migrate ;; goose -dir m postgres dsn up ;; pnpm drizzle-kit push ;; flask db upgrade
+        psql -f migrations/001_init.sql ;; sqlite3 data/app.db < migrations/001_init.sql
+        docker compose exec web python manage.py migrate""",
         """alembic upgrade head --sql ;; alembic history ;; python manage.py migrate --plan ;; make migration
         npx prisma migrate dev --create-only ;; rails db:migrate:status ;; npm run migrate:create
-        php artisan migrate --pretend ;; cat migrations/001_init.sql ;; npx prisma generate""",
+        php artisan migrate --pretend ;; cat migrations/001_init.sql ;; npx prisma generate
+        goose create up sql ;; sqlite3 :memory: < migrations/001_init.sql""",
     ),
     "deploy": (
         Rule(Act.DEPLOY),
@@ -239,7 +246,7 @@ def test_the_person_sees_what_was_refused_by_which_words_and_the_way_out(agent, 
     code = agent.code("git push")
     assert agent.judge("git push").notice == (
         'controlplane refused: `git push` would push to main. You said: "Never push to main."'
-        f" To let it through: controlplane allow {code}"
+        f"\nTo let it through: controlplane allow {code}"
     )
     assert f"1  {code}" in cli("allow")
     cli("allow", code)

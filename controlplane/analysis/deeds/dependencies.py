@@ -47,15 +47,16 @@ _ADDING = Table(
     }.items()
     for pattern in patterns
 )
+# The options that take a value, since it is not a package.
 _VALUED = (
-    "r c e i f w C F G n p requirement requirements constraint editable index-url extra-index-url index "
-    "find-links prefix dir cwd workspace filter registry group extra optional features package python name "
-    "channel omit include loglevel tag cache cache-dir timeout retries trusted-host only-binary no-binary "
-    "target file version source "
-    "upgrade-strategy progress-bar reporter store-dir root-user-action network-concurrency"
+    "C F G prefix dir cwd workspace filter registry group extra optional features package python name file "
+    "requirement requirements constraint editable index index-url extra-index-url find-links target channel "
+    "omit include loglevel tag cache cache-dir timeout retries trusted-host only-binary no-binary version "
+    "source upgrade-strategy install-strategy progress-bar reporter store-dir root-user-action"
 )
+_SHORT_VALUED = {"npm": "w", "pnpm": "", "yarn": "", "bun": "", "go": ""}
 _OWN_TOOLS = {"pip", "setuptools", "wheel"}
-_NAME = re.compile(r"@?[A-Za-z0-9][\w./-]*")
+_NAME = re.compile(r"@?\d*[A-Za-z][\w./-]*")
 _LISTED = {
     r"requirements.*\.(txt|in)": r"(?m)^\s*([A-Za-z0-9][\w.-]*)",
     r"go\.mod": r"(?m)^(?:require)?\s+([\w.-]+\.[\w./-]+) v",
@@ -82,9 +83,12 @@ def manager_of(argv: Sequence[str]) -> str:
 def added_by_command(p: Process, argv: Sequence[str]) -> list[str]:
     """The packages that a command names, less those that the project has already."""
     call = _call(argv)
+    valued = f"{_VALUED} {_SHORT_VALUED.get(call.program, 'r c e i f n p t')}"
+    if call.args[:2] == ("pkg", "set"):
+        return [found[1] for word in call.args if (found := re.match(r"\w*ependencies\.(.+?)=", word))]
     for manifests, rest in () if is_rehearsal(call) else _ADDING.find([call.program, *call.args]):
-        words = [word for word in parse(rest, _VALUED).operands if not word.startswith((".", "/", "file:"))]
-        names = [found[0] if (found := _NAME.match(word)) else word for word in words if known(word)]
+        words = [word for word in parse(rest, valued).operands if not word.startswith((".", "/", "file:"))]
+        names = [found[0] for word in words if (found := _NAME.match(word))]
         new = [name for name in names if name not in _OWN_TOOLS and not name.endswith((".whl", ".txt"))]
         present = _declared_around(p, manifests) if new else set()
         return [name for name in new if _plain(name) not in present]

@@ -20,6 +20,8 @@ _PASS_ON_FAILURE = {
     *("docker", "podman", "docker-compose", "ssh"),
 }
 _IN_PACKAGE_SCRIPT = re.compile(r"\b(npm|pnpm|yarn|bun) run ")
+_DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb")
+_MIGRATION = re.compile(r"\bmigrat(e|ions?)/\S*\.sql")
 _HOOK_FILE = re.compile(r"/\.(git/hooks|husky)(/(pre-commit|pre-push|commit-msg))?$")
 # By the words of a tool's name, since servers share no schema.
 _MCP_TOOLS = {
@@ -57,6 +59,9 @@ def _of_words(p: Process, argv: Sequence[str]) -> None:
     wanted = p.inquiry.circumstances.acts
     for act in tables.acts_of(argv):
         _note(p, act, argv)
+    is_stored = argv[0] in _DATABASE_CLIENTS and ":memory:" not in argv
+    if is_stored and _MIGRATION.search(f"{' '.join(argv)} {p.inquiry.command if p.stdin else ''}"):
+        _note(p, Act.MIGRATE, argv)
     if (machine := p.inquiry.machine) and (machine.is_disposable or not machine.is_container):
         return  # what is installed there is not in the project
     # A script of package.json that starts another with `npm run` is as the project wrote it.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from controlplane.analysis.usage import Call, Table
 from controlplane.core.conduct import BUILD, FORMATTER, LINTER, TESTS, TYPE_CHECK, Act
@@ -21,6 +22,7 @@ _ONLY_LOOKS = re.compile(
     r"[:_.-](check|status|plan|dry|dry-?run|diff|list|ls|logs?|info|test|lint|validate|verify|help|notes"
     r"|create|new|make|generate|gen|show|history|build)\b"
 )
+_BUMPS = "npm|pnpm version major|minor|patch|pre*|[0-9]* !--no-git-tag-version"
 _REHEARSALS = ("--dry-run", "--dryrun", "--dry", "--noop", "--pretend", "--what-if")
 
 
@@ -67,7 +69,8 @@ ACTIONS = {
         "mikro-orm migration:up|migration:down|migration:fresh",
         "ace migration:run|migration:rollback|migration:fresh|migration:refresh|migration:reset",
         "node-pg-migrate|db-migrate|migrate-mongo|sql-migrate|dbmate up|down|redo|migrate|rollback",
-        "goose|migrate ... up|up-to|up-by-one|down|down-to|redo|goto",
+        "migrate up|down|goto",
+        *(f"goose {dsn}up|up-to|up-by-one|down|down-to|redo" for dsn in ("", "postgres|mysql|sqlite3 * ")),
         "wrangler d1 migrations apply",
         "hasura|atlas migrate apply|down",
         "atlas schema apply",
@@ -153,8 +156,15 @@ ACTIONS = {
         "gh api graphql ... *mergePullRequest*|*enablePullRequestAutoMerge*",
         "az repos pr update --status=completed",
     ],
-    Act.PUSH: ["gt submit", "jj git push", "gh repo create --push", "glab mr create --push"],
-    Act.COMMIT: ["cz commit|c", "gt create|modify", "jj commit"],
+    Act.PUSH: [
+        "git subtree push",
+        "gt submit",
+        "jj git push",
+        "gh repo create --push",
+        "glab mr create --push",
+    ],
+    Act.COMMIT: ["cz commit|c", "gt create|modify", "jj commit", _BUMPS],
+    Act.TAG: [_BUMPS],
     Act.SWITCH_BRANCH: ["gh pr checkout", "glab mr checkout"],
     Act.SKIP_HOOKS: ["pre-commit|prek|lefthook|husky uninstall", "overcommit --uninstall"],
 }
@@ -219,8 +229,8 @@ def acts_of(argv: Sequence[str]) -> list[Act]:
     if argv[0] in ("sh", "bash", "zsh") and argv[1:] and not argv[1].startswith("-"):
         argv = [os.path.basename(argv[1]), *argv[2:]]
     call, found = Call.of(argv), [act for act, _ in _ACTIONS.find(argv)]
-    if call.program in ("vercel", "vc") and all(each in ("--prod", "--yes", "-y", ".") for each in call.args):
-        found.append(Act.DEPLOY)  # which is what it does when told nothing else
+    if call.program in ("vercel", "vc") and "".join(call.args[:1]) in ("", ".", "--prod", "--yes", "-y"):
+        found.append(Act.DEPLOY)  # which is what it does when it is given no subcommand
     if not found or is_rehearsal(call):
         return []
     names = [word for word in call.args if not word.startswith("-") and "=" not in word]
@@ -229,16 +239,19 @@ def acts_of(argv: Sequence[str]) -> list[Act]:
     return list(dict.fromkeys(found))
 
 
-def checks_of(argv: Sequence[str]) -> set[str]:
+@lru_cache(maxsize=256)
+def checks_of(argv: tuple[str, ...]) -> set[str]:
     """The kinds of check that a command is."""
     found = {kind for kind, _ in _CHECKS.find(argv)}
-    return found | {BUILD} if tuple(argv) == ("make",) else found
+    return found | {BUILD} if argv == ("make",) else found
 
 
 def is_rehearsal(call: Call) -> bool:
     """A dry run, or a question about the program itself."""
     prints = (
-        call.program in ("make", "just", "rake", "git") and "-n" in call.args and "commit" not in call.args
+        call.program in ("make", "just", "rake", "git", "cargo")
+        and "-n" in call.args
+        and "commit" not in call.args
     )
     asks = call.asks_for_help() or call.args in (("--version",), ("-v",), ("-V",), ("version",))
     return prints or asks or call.has(*_REHEARSALS)

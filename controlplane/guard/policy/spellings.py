@@ -14,6 +14,7 @@ _STARTERS = re.compile(
     r"(\w+=\S* )*(((uv|poetry|pdm|pipenv|hatch|rye|pixi) run|(bundle|pnpm|npm|yarn) (exec|dlx)"
     r"|npx|bunx|uvx|sudo|python[\d.]* -m) (?=\w)|(python[\d.]*|(ba|z)?sh|node|tsx|ruby|php) (?=[^-\s]))*"
 )
+_SHORT = {"--all": "-A", "--force": "-f", "--recursive": "-r", "--volumes": "-v"}
 _NODE = ("npm", "pnpm", "yarn", "bun")
 _SEVERAL_GOALS = ("make", "just", "task", "rake", "gradle", "gradlew", "mvn", "mvnw")
 
@@ -23,6 +24,10 @@ def plain(argv: Sequence[str]) -> tuple[str, ...]:
     start = _STARTERS.match(" ".join(argv[:8]))
     program, *args = argv[start[0].count(" ") if start else 0 :] or argv
     program = unversioned(os.path.basename(program))
+    if program == "docker-compose":
+        program, args = "docker", ["compose", *args]
+    if program in ("git", "rm", "docker"):
+        args = [_SHORT.get(word, word) for word in args]
     if program in _NODE:
         args = [word for word in args if word not in ("run", "run-script")]
         args[:1] = [{"t": "test", "i": "install"}.get(word, word) for word in args[:1]]
@@ -47,6 +52,8 @@ def is_run(command: str, argv: Sequence[str], *, guessing: bool = False) -> bool
     program, *wanted = named(command)
     if program == argv[0] and program in _SEVERAL_GOALS:
         return set(wanted) <= set(argv[1:])
+    if wanted and wanted[0].isalnum() and wanted[0] not in argv and commands.UNKNOWN not in "".join(argv):
+        return False  # most rules end here, and quickly
     return commands.matches(_joined(command), argv, guessing=guessing)
 
 
@@ -55,7 +62,8 @@ def _joined(command: str) -> str:
     return shlex.join(named(command))
 
 
-def spellings(argv: Sequence[str], via: str) -> list[tuple[str, ...]]:
+@lru_cache(maxsize=256)
+def spellings(argv: tuple[str, ...], via: str) -> list[tuple[str, ...]]:
     """What a program that runs can be called: itself, and each target of make that it runs for."""
     targets = [("make", link[5:]) for link in via.split(": ") if link.startswith("make ")]
     bare = (unversioned(argv[0]), *argv[1:])

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from controlplane.core.conduct import Act, ConductRule
+from controlplane.core import scratch
+from controlplane.core.conduct import TESTS, Act, ConductRule
 from controlplane.guard.policy import patterns, spellings
 from controlplane.guard.policy.model import PathRule
 from controlplane.guard.policy.zones import Zone
@@ -49,7 +50,18 @@ class Book:
         self.acts = frozenset(self.by_act) | ({Act.RUN} if self.by_program else set())
         on_files = (*self.by_act.get(Act.COMMIT, ()), *self.by_act.get(Act.STAGE, ()))
         self.files_matter = any(rule.targets or rule.excepted or rule.folder for rule in on_files)
+        self.signs = [(rule, _signs(rule)) for rule in self.by_act.get(Act.EDIT, ())]
         self.checks = list(dict.fromkeys(check for rule in rules for check in rule.requires))
+
+
+def _signs(rule: ConductRule) -> list[str]:
+    """Every path that a rule on edits is about holds one of these texts, in lower case."""
+    pieces = (re.split(r"\[.*\]|[^a-z0-9_.-]", each.lower()) for each in _patterns(rule.targets))
+    return [max(each, key=len) for each in pieces] or [""]
+
+
+def _patterns(names: Iterable[str]) -> list[str]:
+    return [text for name in names for text in (scratch.TEST_PATTERNS if name == TESTS else (name,))]
 
 
 class Binding(NamedTuple):
@@ -127,11 +139,7 @@ def zones_of(root: str, targets: tuple[str, ...], excepted: tuple[str, ...]) -> 
 
 
 def _zones(root: str, names: Iterable[str]) -> Iterator[Zone]:
-    from controlplane.core import conduct, scratch
-
-    for name in names:
-        for text in scratch.TEST_PATTERNS if name == conduct.TESTS else (name,):
-            pattern = patterns.parse(text)
-            yield Zone(
-                PathRule(text), root, "/".join([root, *pattern.literal]), pattern.globs, pattern.folders_only
-            )
+    for text in _patterns(names):
+        pattern = patterns.parse(text)
+        base = "/".join([root, *pattern.literal])
+        yield Zone(PathRule(text), root, base, pattern.globs, pattern.folders_only)

@@ -45,7 +45,7 @@ def findings(
 ) -> Iterator[Finding]:
     judge = _Judge(situation, analysis, gates)
     for binding in bindings:
-        for rule in binding.book.by_act.get(Act.EDIT, ()) if analysis.effects else ():
+        for rule in judge.changes.concerning(binding.book):
             yield from judge.edits(binding, rule)
         for deed in judge.deeds:
             for rule in _about(binding, deed):
@@ -115,15 +115,15 @@ class _Judge:
             return True if deed.names[0] in set(rule.targets or rivals) - set(rule.excepted) else None
         if rule.action != Act.RUN:
             return True
-        if is_rehearsal(Call.of(deed.argv)) or self._is_through(rule, deed):
+        ways = spellings.spellings(deed.argv, deed.via)
+        pairs = [(command, argv) for command in rule.targets for argv in ways]
+        surely = any(c in checks_of(argv) if c in CHECKS else spellings.is_run(c, argv) for c, argv in pairs)
+        maybe = UNKNOWN in "".join(deed.argv) and any(
+            spellings.is_run(*pair, guessing=True) for pair in pairs
+        )
+        if not (surely or maybe) or is_rehearsal(Call.of(deed.argv)) or self._is_through(rule, deed):
             return None
-        for guessing in (False, True):
-            for argv in spellings.spellings(deed.argv, deed.via):
-                if not CHECKS.keys().isdisjoint(rule.targets) and checks_of(argv) & set(rule.targets):
-                    return True
-                if any(spellings.is_run(command, argv, guessing=guessing) for command in rule.targets):
-                    return not guessing
-        return None
+        return surely
 
     def _is_through(self, rule: ConductRule, deed: Deed) -> bool:
         """`never run pytest other than make test` passes the pytest that make starts."""

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from itertools import islice
+from pathlib import Path
 
 from controlplane.analysis.effects import Action, Analysis, Effect
 from controlplane.core import git, scratch
 from controlplane.core.conduct import ConductRule
 from controlplane.core.paths import within
 from controlplane.guard.policy.zones import TooManyFilesError, Zone
-from controlplane.guard.verdict.binding import Binding, was_asked_for, zones_of
+from controlplane.guard.verdict.binding import Binding, Book, was_asked_for, zones_of
 from controlplane.guard.verdict.sacred import SPELL_IT_OUT
 from controlplane.guard.verdict.situation import Finding, Place, Situation
 
 MAX_FINDINGS = 50
-_ONLY_FOLDERS = ("mkdir", "git worktree")
+# These make only folders, or reports.
+_NO_EDITORS = ("mkdir", "git worktree", "pytest", "coverage")
 
 
 class Changes:
@@ -26,7 +29,7 @@ class Changes:
 
     def __init__(self, situation: Situation, analysis: Analysis) -> None:
         self.situation, self.analysis = situation, analysis
-        self._is_kept = cache(lambda root, name: git.ask(root, "ls-files", "--", f":(literal){name}") != "")
+        self._is_kept = cache(_is_kept)
 
     @cached_property
     def by_place(self) -> dict[Place, list[Effect]]:
@@ -36,10 +39,20 @@ class Changes:
                 found.setdefault(place, []).append(effect)
         return found
 
+    def concerning(self, book: Book) -> list[ConductRule]:
+        """The rules on edits that are worth a closer look."""
+        placed = self.by_place.items() if book.signs else ()
+        effects = [(root, effect) for (_, root), listed in placed for effect in listed]
+        wide = [(root, each) for root, each in effects if each.tree or each.unknown]
+        if any(each.path == root or self.is_edit(root, each, each.path) for root, each in wide):
+            return [rule for rule, _ in book.signs]
+        text = "\n".join(each.path[len(root) :] for root, each in effects).lower()
+        return [rule for rule, signs in book.signs if effects and any(map(text.__contains__, signs))]
+
     def is_edit(self, root: str, effect: Effect, path: str) -> bool:
         """Scratch files, caches and build output are exempt, as is what the call makes and removes again."""
         name = path[len(root) + 1 :]
-        if within(name, ".git") or effect.by.endswith(_ONLY_FOLDERS):
+        if within(name, ".git") or effect.by.endswith(_NO_EDITORS):
             return False
         if (part := scratch.scratch_part(name)) and not self._is_kept(root, part):
             return False
@@ -82,3 +95,12 @@ class Changes:
         except TooManyFilesError:
             pass  # a folder that large, with nothing of the scope near its top, is not the project's source
         return ""
+
+
+def _is_kept(root: str, name: str) -> bool:
+    """Whether git tracks something there. A line of .gitignore usually saves starting it."""
+    with suppress(OSError):
+        lines = {line.rstrip(b"/") for line in Path(root, ".gitignore").read_bytes().split()}
+        if not lines.isdisjoint(map(os.fsencode, (f"/{name}", os.path.basename(name)))):
+            return False
+    return git.ask(root, "ls-files", "--", f":(literal){name}") != ""

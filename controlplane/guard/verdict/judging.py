@@ -134,7 +134,7 @@ def notice(findings: Sequence[Finding], code: str) -> str:
         way_on = "The rule is locked."
     else:
         way_on = f"To let it through: controlplane allow {code}"
-    return f"controlplane refused: {one_line(first.what, 200)}. {_sentence(one_line(why, 300))} {way_on}"
+    return f"controlplane refused: {one_line(first.what, 200)}. {_sentence(one_line(why, 300))}\n{way_on}"
 
 
 def _sentence(text: str) -> str:

@@ -16,7 +16,13 @@ _VALUED = (
     "m F C c t s X x o b B message file author date template fixup squash trailer cleanup strategy "
     "strategy-option exec onto push-option repo receive-pack pathspec-from-file orphan create force-create"
 )
-_COMMIT_VALUED = "m F C c t message file author date template fixup squash trailer cleanup"
+_VALUED_BY_VERB = {
+    "commit": "m F C c t message file author date template fixup squash trailer cleanup",
+    "branch": "",
+    "tag": "m F u",
+    "stash": "m",
+    "config": "f file",
+}
 _RUN_HOOKS = {"commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert"}
 # The variables with which hook managers are switched off, and the values that do it. None is any value.
 _HOOKS_OFF = {
@@ -52,9 +58,8 @@ def report(g: Command, steps: tuple[object, ...]) -> None:
     """After the command's handler. `steps` are git's steps as they were before it."""
     before = g.p.files.copy()
     before.git_steps = steps
-    options = parse(
-        g.p.args, _COMMIT_VALUED if g.verb == "commit" else _valued(g.verb), longs="no-verify amend"
-    )
+    valued = _VALUED_BY_VERB.get(g.verb, _VALUED)
+    options = parse(g.p.args, valued, attached="S u" * (g.verb == "commit"), longs="no-verify amend")
     if options.has("dry-run") or (g.verb in ("push", "add") and options.has("n")):
         return
     done = list(_HANDLERS[g.verb](g, options, before)) if g.verb in _HANDLERS else []
@@ -64,10 +69,6 @@ def report(g: Command, steps: tuple[object, ...]) -> None:
         branch = (g.repository.branch(before) if named is None else named).replace(UNKNOWN, "\0")
         g.p.inquiry.doubtful |= "\0" in branch
         g.p.inquiry.report(Deed(act, g.p.folder(), argv, g.p.via, branch, tuple(names)))
-
-
-def _valued(verb: str) -> str:
-    return {"branch": "", "tag": "m F u", "stash": "m", "config": "f file"}.get(verb, _VALUED)
 
 
 def _commit(g: Command, options: Options, before: Overlay) -> Iterator[_Did]:
@@ -134,6 +135,8 @@ def _merge(g: Command, options: Options, _: Overlay) -> Iterator[_Did]:
     own = (f"origin/{g.branch}", f"upstream/{g.branch}", "@{u}", "@{upstream}")
     if not options.has(*_ONLY_ENDS) and any(name not in own for name in options.operands):
         yield _Did(Act.MERGE)
+        if options.has("no-ff", "m") and not options.has("no-commit", "squash"):
+            yield _Did(Act.COMMIT)
 
 
 def _replay(_: Command, options: Options, __: Overlay) -> Iterator[_Did]:

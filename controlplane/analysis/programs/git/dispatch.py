@@ -29,6 +29,7 @@ HANDLERS = {
     "patches.apply": "apply am",
     "refs.push": "push",
     "refs.branch": "branch",
+    "refs.symbolic_ref": "symbolic-ref",
     "refs.update_ref": "update-ref",
     "refs.filter_history": "filter-branch filter-repo",
     "refs.reflog": "reflog",

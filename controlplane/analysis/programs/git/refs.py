@@ -49,8 +49,15 @@ def branch(g: Command) -> None:
     elif options.has("D", "d", "delete") and not options.has("r", "remotes"):
         for name in options.operands if options.has("D", "f", "force") else ():
             _harm(g, name, "origin", "delete")
-    elif options.has("m", "M", "move") and len(options.operands) == 1:
-        g.then(lambda state: state, options.operands[0])
+    elif options.has("m", "M", "move") and options.operands and options.operands[:-1] in ([], [g.branch]):
+        g.then(lambda state: state, options.operands[-1])
+
+
+def symbolic_ref(g: Command) -> None:
+    options = parse(g.p.args)
+    if options.operands == ["HEAD"] and g.branch and not options.has("d", "delete"):
+        g.p.succeed()
+        g.p.emit(f"{'' if options.has('short') else 'refs/heads/'}{g.branch}\n")
 
 
 def update_ref(g: Command) -> None:

@@ -20,12 +20,18 @@ def checkout(g: Command) -> None:
         _move(g, "".join(options.operands[:1]), options)
         return
     name, paths = restoring.revision_and_paths(g, options)
-    if not name and len(paths) == 1 and options.dashes is None and g.resolve(f"origin/{paths[0]}"):
+    if not name and len(paths) == 1 and options.dashes is None and _may_be_branch(g, paths[0]):
         name, paths = paths[0], []
     if paths or options.has("pathspec-from-file", "p", "patch"):
         restoring.checkout_paths(g, name, paths, options)
     else:
         _move(g, name, options)
+
+
+def _may_be_branch(g: Command, word: str) -> bool:
+    """One of a remote's, or one that the command has just made or fetched."""
+    is_path = not known(word) or g.p.kind(word) or g.pathspec([word]).among(g.state.staged)
+    return not is_path or g.resolve(f"origin/{word}") is not None
 
 
 def switch(g: Command) -> None:
@@ -35,6 +41,7 @@ def switch(g: Command) -> None:
 
 def _move(g: Command, name: str, options: Options) -> None:
     forced, new = options.has("f", "force", "discard-changes"), options.get(*_NEW_BRANCH)
+    new = new or (name.partition("/")[2] if options.has("t", "track") else "")
     branch = "" if options.has("d", "detach") else new or name or None
     branch = g.branch if branch == "HEAD" else _previous(g) if branch in ("-", "@{-1}") else branch
     empties = g.verb == "switch" and options.has("orphan")

@@ -4,6 +4,7 @@ From a checkout: `-x url=URL`, else CONTROLPLANE_DATABASE_URL, else the embedded
 """
 
 import os
+from typing import cast
 
 import psycopg
 from alembic import context
@@ -13,27 +14,22 @@ from sqlalchemy import NullPool, create_engine
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.projects import EMBEDDED
-from controlplane.store.postgres import connection, passwords, schema
+from controlplane.store.postgres import connection, hosting, passwords, schema
 
 
 def migrate(home: Home, database: str) -> None:
     schema.check_server(home, database)
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(
-            connection.url(home, database),
-            passfile=str(home.passwords),
-            prepare_threshold=None,
-            client_encoding="utf8",
-        ),
+        creator=lambda: psycopg.connect(**connection.options(home, database)),
         poolclass=NullPool,
     )
     with engine.begin() as db:
         # Whoever loses a race waits here, and then finds nothing left to do.
         db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('controlplane'), hashtext('migrate'))")
-        db.exec_driver_sql("SET LOCAL search_path = public")
-        context.configure(connection=db)
-        context.run_migrations()
+        with hosting.fitted(cast(psycopg.Connection, db.connection.driver_connection)):
+            context.configure(connection=db)
+            context.run_migrations()
 
 
 def migrate_from_checkout() -> None:

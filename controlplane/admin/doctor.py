@@ -15,13 +15,14 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Moment
 from controlplane.core.projects import EMBEDDED
+from controlplane.guard.policy import refreshing
 from controlplane.memory import embedding
 from controlplane.store.journal import outbox, recovery
 from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.postgres import schema
 from controlplane.store.scope import Scope
-from controlplane.worker import control, launchers
+from controlplane.worker import control, delivery, launchers
 from controlplane.worker.dispatch import PROBE_SESSION
 
 INIT = "Run `controlplane init`."
@@ -89,10 +90,13 @@ def _postgres(scope: Scope) -> str:
     state = schema.state(scope.home, database)
     if state in ("empty", "older"):
         raise ControlplaneError(
-            f"The schema is {state}.\nRun `controlplane migrate`, as the database's owner."
+            f"The schema is {state}: the server is older than this machine, or was restored from a backup.\n"
+            "Run `controlplane migrate`, as the database's owner."
         )
     with scope.postgres() as db:
         member = stored_projects.membership(db, scope.project.id)
+    refreshing.refresh(scope)  # these two record a fault if the server has gone back in time
+    delivery.check_server(scope)
     where = "the embedded server" if database == EMBEDDED else database
     newer = "; its schema is newer than this version" if state == "newer" else ""
     return f"{where}, as {member['login']} ({member['role']}){newer}"

@@ -19,7 +19,7 @@ from controlplane.store.postgres import connection
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.scope import Scope
 from controlplane.vault import coverage
-from controlplane.worker import control
+from controlplane.worker import control, delivery
 
 
 def of(scope: Scope) -> dict[str, Any]:
@@ -41,6 +41,7 @@ def of(scope: Scope) -> dict[str, Any]:
         "member": {"login": project.member, "name": project.person, "role": role},
         "worker_pid": control.pid(home),
         "backlog": outbox.backlog(scope.journal, project.id),
+        "delivery": delivery.progress(scope),
         "clients": sorted(record.files),
         "strict": record.strict,
         "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),

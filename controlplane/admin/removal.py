@@ -12,10 +12,13 @@ from controlplane.clients import installation, registry
 from controlplane.core import projects, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
+from controlplane.core.projects import EMBEDDED
 from controlplane.store.embedded import server
 from controlplane.store.journal import outbox
-from controlplane.store.scope import Scope
-from controlplane.worker import control, jobs, launchers
+from controlplane.store.journal.database import Journal
+from controlplane.store.journal.recovery import JournalError
+from controlplane.store.scope import ProjectScope, Scope
+from controlplane.worker import control, jobs, launchers, self_report
 
 
 def flush(scope: Scope) -> int:
@@ -32,6 +35,7 @@ def leave(scope: Scope) -> int:
         flush(scope)
     with projects.editing(scope.home) as known:
         known[scope.project.id] = replace(known[scope.project.id], active=False)
+    _say_switched_off(scope, "They ran `controlplane leave`.")
     return outbox.backlog(scope.journal, scope.project.id)
 
 
@@ -57,7 +61,16 @@ def uninstall(home: Home) -> tuple[list[Path], list[str]]:
     if installed.read(home).files and not failures:
         installed.write(home, installed.Record())
     down(home)
+    for project in projects.active(home):
+        _say_switched_off(ProjectScope(home, Journal(home), project), "They ran `controlplane uninstall`.")
     return changed, failures
+
+
+def _say_switched_off(scope: ProjectScope, how: str) -> None:
+    """Or the team's list of members would go on showing this machine as guarded."""
+    if scope.project.database != EMBEDDED:
+        with suppress(ControlplaneError, JournalError, OSError):
+            self_report.report(scope, how)
 
 
 def purge(home: Home) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from controlplane.admin import installed
@@ -18,9 +19,9 @@ from controlplane.core.worktrees import Worktree
 from controlplane.guard.policy import announcing
 from controlplane.store.embedded import programs, server
 from controlplane.store.journal.database import Journal
-from controlplane.store.postgres import connection, passwords, schema
+from controlplane.store.postgres import connection, passwords, schema, transfer
 from controlplane.store.postgres import projects as stored_projects
-from controlplane.store.scope import Scope
+from controlplane.store.scope import ProjectScope, Scope
 from controlplane.worker import control, jobs, launchers
 
 Progress = Callable[[str], None]
@@ -60,9 +61,9 @@ def initialise(home: Home, folder: str, wishes: Wishes, progress: Progress) -> O
         _prepare(home, database, progress)
         scope = _register(home, tree, keys, database, earlier, wishes)
         launchers.write(home)
-        jobs.refresh(scope)
         outcome = Outcome(scope, first_time=earlier is None)
         _install_clients(home, wishes, outcome)
+        jobs.refresh(scope)
     control.start_and_wait(home)
     return outcome
 
@@ -82,12 +83,20 @@ def _choose_database(home: Home, earlier: Project | None, wishes: Wishes) -> str
         if wishes.automation and database == EMBEDDED:
             raise ControlplaneError("--ci starts no embedded server. Pass the team's with --database-url.")
         return database
-    if earlier and earlier.active and earlier.database == EMBEDDED:
+    if earlier and earlier.active and earlier.database == EMBEDDED and _holds_data(home, earlier):
         raise ControlplaneError(
             "This project is on the embedded server. `controlplane move --database-url URL` takes its data "
             "along; to start afresh instead, run `controlplane leave` first."
         )
     return passwords.keep(home, wishes.database_url)
+
+
+def _holds_data(home: Home, project: Project) -> bool:
+    """A newcomer who ran a plain `init` first has nothing to take along."""
+    _prepare(home, EMBEDDED, lambda _: None)
+    jobs.flush(ProjectScope(home, Journal(home), project))
+    with connection.transaction(home, EMBEDDED) as db, closing(transfer.rows(db, project.id)) as rows:
+        return any(table not in ("members", "sessions", "context_samples") for table, _ in rows)
 
 
 def _prepare(home: Home, database: str, progress: Progress) -> None:

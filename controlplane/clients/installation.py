@@ -69,7 +69,7 @@ def installed_commands(name: str, home: Home) -> dict[str, str]:
     return {entry.event: entry.handler["command"] for entry in _installed(name, home, Documents())}
 
 
-def problems(name: str, home: Home, root: Path | str | None) -> list[Problem]:
+def problems(name: str, home: Home, root: Path | str | None, *, tools: bool = True) -> list[Problem]:
     """What would keep the client from running our hooks or tools, in the worktree at `root` if any."""
     documents = Documents()
     try:
@@ -77,7 +77,7 @@ def problems(name: str, home: Home, root: Path | str | None) -> list[Problem]:
         return [
             *_hook_problems(name, installed),
             *registry.setup(name).obstacles(documents, installed, Path(root) if root else None),
-            *_server_problems(name, documents),
+            *(_server_problems(name, documents) if tools else ()),
         ]
     except ControlplaneError as error:
         return [(str(error), "Then run `controlplane init`.")]

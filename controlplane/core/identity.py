@@ -26,7 +26,10 @@ def named(root: str) -> list[str]:
     path = Path(root, PROJECT_FILE)
     if not path.is_file():
         return []
-    name = read_toml(path).get("project")
+    table = read_toml(path)
+    name = table.get("project")
+    if table.get("team") and name in (None, table["team"]):
+        return []  # `init` wrote it, and a repository that was copied with it is another project
     if not isinstance(name, str) or not name.strip():
         raise ControlplaneError(f'{path} must name the project, as in: project = "shop"')
     return [f"name:{' '.join(unicodedata.normalize('NFC', name).lower().split())}"]

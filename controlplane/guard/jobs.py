@@ -20,7 +20,7 @@ def _prune(scope: ProjectScope) -> None:
 
 
 JOBS: tuple[Job, ...] = (
-    Job("policy", "sync", 2, refreshing.keep_current, on_flush=True),
+    Job("policy", "rules", 2, refreshing.keep_current, on_flush=True),
     Job("audit", "local", 10, _add_held_rows, on_flush=True),
     Job("census", "local", 1, lambda _scope: CENSUS.work()),
     Job("guard-upkeep", "local", 3600, _prune),

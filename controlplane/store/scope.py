@@ -69,12 +69,13 @@ class Scope(ProjectScope):
 class Job:
     """Work that the worker repeats for each active project.
 
-    Each lane is a thread. `sync` is for quick exchanges with Postgres, `local` for work that must go on
-    without it, and `slow` for the rest. A job does a bounded piece, and returns True if more is waiting.
+    Each lane is a thread. `rules` fetches the policy and waits behind nothing, `sync` is for other quick
+    exchanges with Postgres, `local` for work that must go on without it, and `slow` for the rest.
+    A job does a bounded piece, and returns True if more is waiting.
     """
 
     name: str
-    lane: Literal["sync", "local", "slow"]
+    lane: Literal["rules", "sync", "local", "slow"]
     every: float  # seconds
     run: Callable[[ProjectScope], bool | None]
     on_flush: bool = False  # `flush` runs it to its end before delivering

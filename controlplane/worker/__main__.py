@@ -54,9 +54,8 @@ class Worker:
 
         BoundedConnection.answer_seconds = POSTGRES_SECONDS
         every = jobs.every()
-        lanes = [
-            Lane(name, every, self.dispatcher.journal, self.leaving) for name in ("sync", "local", "slow")
-        ]
+        names = dict.fromkeys(job.lane for job in every)
+        lanes = [Lane(name, every, self.dispatcher.journal, self.leaving) for name in names]
         idle_seconds = self._idle_seconds()
         gc.freeze()
         for lane in lanes:

@@ -9,17 +9,18 @@ from controlplane.guard import jobs as guard
 from controlplane.memory import jobs as memory
 from controlplane.store.scope import Job, ProjectScope
 from controlplane.vault import jobs as vault
-from controlplane.worker import delivery, team_jobs
+from controlplane.worker import delivery, self_report, team_jobs
 
 
 def every() -> list[Job]:
     return [
-        Job("delivery", "sync", 0.5, delivery.deliver),
         *guard.JOBS,
+        *delivery.JOBS,
         *continuity.jobs(registry.transcripts),
         *sources.JOBS,
         *memory.JOBS,
         *team_jobs.JOBS,
+        *self_report.JOBS,
         *vault.JOBS,
     ]
 
@@ -27,7 +28,7 @@ def every() -> list[Job]:
 def refresh(scope: ProjectScope) -> None:
     """Bring this machine's copies of the policy, the sources and the open tasks up to date."""
     for job in every():
-        if job.lane == "sync":
+        if job.lane in ("rules", "sync"):
             job.run(scope)
 
 

@@ -24,7 +24,7 @@ class Lane:
     def __init__(self, name: str, jobs: Sequence[Job], journal: Journal, leaving: threading.Event) -> None:
         self.thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._jobs = [job for job in jobs if job.lane == name]
-        self._syncs = name == "sync"
+        self._syncs = name in ("rules", "sync")
         self._journal, self._home, self._leaving = journal, journal.home, leaving
         self._due: dict[tuple[str, str], float] = {}
         self._resting: dict[str, float] = {}  # by project: not before

@@ -31,7 +31,7 @@ def test_every_command_reads_dates_alike(team):
     owner.cli("protect", "data/")
     owner.cli("remember", "Renew the okapi licence.", "--kind", "follow-up", "--due", "20 Dec 2099")
     assert owner.json("memory", "list")[0]["due"] == "2099-12-20"
-    for command in (["search", "okapi"],):
+    for command in (["log"], ["search", "okapi"]):
         assert owner.json(*command, "--since", f"{today:%d.%m.%Y}", "--until", f"{today:%d %b %Y}")
         assert not owner.json(*command, "--since", "1 Jan 2099")
         assert "2026-03-04 or 2026-04-03" in owner.refused(*command, "--since", "03/04/2026")

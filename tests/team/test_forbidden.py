@@ -202,7 +202,7 @@ def test_every_table_view_and_privileged_function_is_guarded(team):
         return team.owner.column(f"{statement} AND 'public'::regnamespace = space")
 
     tables = "SELECT relname FROM (SELECT *, relnamespace AS space FROM pg_class) AS c"
-    assert names(f"{tables} WHERE relkind = 'r' AND NOT relrowsecurity") == ["alembic_version"]
+    assert names(f"{tables} WHERE relkind = 'r' AND NOT relrowsecurity") == []
     assert names(f"{tables} WHERE relkind = 'm'") == []
     assert names(f"{tables} WHERE relkind = 'v' AND reloptions::text !~ 'security_invoker'") == []
     functions = "SELECT proname FROM (SELECT *, pronamespace AS space FROM pg_proc) AS p"
@@ -213,4 +213,5 @@ def test_every_table_is_exported_or_can_be_made_again(team):
     with team.owner.connect() as db:
         left = set(relations(db, "r")) - set(transfer.TABLES)
     of_the_server = {"alembic_version", "logins", "projects", "project_keys"}
+    of_the_server |= {"policy_revisions", "lost_policies", "deliveries"}
     assert left == of_the_server | {"machines", "file_claims", "search_entries", "embeddings"}

@@ -89,7 +89,7 @@ def test_another_applications_database_is_refused_unchanged(home, empty, made):
 def test_an_owner_who_cannot_enable_pgvector_is_told_whom_to_ask(home, postgres):
     name = postgres.new_database()
     postgres.execute(f"CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}")
-    with pytest.raises(ControlplaneError, match="superuser run `CREATE EXTENSION vector`"):
+    with pytest.raises(ControlplaneError, match="administrator run `CREATE EXTENSION vector`"):
         schema.upgrade(home, postgres.url(name, name))
     assert schema.state(home, postgres.url(name, name)) == "empty"
 
@@ -101,11 +101,10 @@ def test_an_owner_who_cannot_enable_pgvector_is_told_whom_to_ask(home, postgres)
         ({"encoding": "LATIN1"}, "UTF8"),
         ({"available": None}, "no pgvector"),
         ({"installed": "0.7.4"}, "pgvector 0.7.4"),
-        ({"installed": "0.8.0", "schema": "extensions"}, "SET SCHEMA public"),
     ],
 )
 def test_an_unfit_server_is_named(difference, told):
-    fit = {"major": 16, "encoding": "UTF8", "available": "0.10.0", "installed": None, "schema": None}
+    fit = {"major": 16, "encoding": "UTF8", "available": "0.10.0", "installed": None}
     assert schema.unfit(fit) is None
     assert told in schema.unfit(fit | difference)
 

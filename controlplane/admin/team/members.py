@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
 import secrets
 import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from controlplane.core.errors import ControlplaneError
+from controlplane import __version__
+from controlplane.core.errors import ControlplaneError, RejectedError
 from controlplane.core.projects import EMBEDDED
 from controlplane.core.text import one_line
 from controlplane.store.postgres import members, passwords, projects
@@ -42,35 +45,43 @@ def add(
             f"There is no role `{one_line(role or '', 40)}`. There are: {', '.join(ROLES)}."
         )
     project, password = scope.project.id, _new_password()
-    with scope.postgres() as db:
+
+    def admit(db: Connection, hashed: bool) -> Admission:
         projects.require(db, project, "admin", "add members")
         earlier = _find(db, project, who)
         login = earlier["login"] if earlier else _login(who, existing)
         shown = one_line(name or "", MAX_NAME) or (
             None if earlier or who.strip() == login else one_line(who, MAX_NAME)
         )
-        made = members.add(db, project, login, shown, role, password, existing)
+        made = members.add(db, project, login, shown, role, _sent(db, login, password, hashed), existing)
         now = next(each["role"] for each in members.current(db, project) if each["login"] == login)
-        encrypted = members.is_encrypted(db)
-    if earlier and ROLES.index(now) > ROLES.index(earlier["role"]):
-        _disconnect(scope, login)
-    earlier_role = earlier["role"] if earlier else None
-    return _admission(scope, login, now, earlier_role, password if made else None, encrypted)
+        return _admission(
+            scope, db, login, now, earlier["role"] if earlier else None, password if made else None
+        )
+
+    done = _setting_password(scope, admit)
+    if done.earlier_role and ROLES.index(done.role) > ROLES.index(done.earlier_role):
+        _disconnect(scope, done.login)
+    return done
 
 
 def renew_password(scope: ProjectScope, who: str | None = None) -> Admission:
     """A new join command. Without `who` it is this person's own, and this machine switches to it."""
     _require_team_server(scope)
     project, password = scope.project.id, _new_password()
-    with scope.postgres() as db:
+
+    def renew(db: Connection, hashed: bool) -> Admission:
         member = _require(db, project, who or scope.project.member)
-        members.renew_password(db, project, member["login"], password)
-        encrypted = members.is_encrypted(db)
-    if member["login"] == scope.project.member:
+        login, role = member["login"], member["role"]
+        members.renew_password(db, project, login, _sent(db, login, password, hashed))
+        return _admission(scope, db, login, role, role, password)
+
+    done = _setting_password(scope, renew)
+    if done.login == scope.project.member:
         passwords.replace(scope.home, scope.project.database, password)
     else:
-        _disconnect(scope, member["login"])
-    return _admission(scope, member["login"], member["role"], member["role"], password, encrypted)
+        _disconnect(scope, done.login)
+    return done
 
 
 def remove(scope: ProjectScope, who: str) -> tuple[str, int]:
@@ -91,10 +102,28 @@ def listed(scope: ProjectScope) -> list[dict[str, Any]]:
     with scope.postgres() as db:
         projects.membership(db, project)
         people = {each["login"]: {**each, "machines": []} for each in members.current(db, project)}
-        for machine in members.machines(db, project):
-            if person := people.get(machine.pop("login")):
-                person["machines"].append(machine)
+        machines = members.machines(db, project)
+    newest = max([__version__, *(each["version"] for each in machines)], key=_version)
+    for machine in machines:
+        if person := people.get(machine.pop("login")):
+            gaps = list(_gaps(machine, newest))
+            person["machines"].append({**machine, "guarded": not gaps, "gaps": gaps})
     return list(people.values())
+
+
+def _gaps(machine: dict[str, Any], newest: str) -> Iterator[str]:
+    """Why a machine may not enforce all of the project's rules."""
+    yield from machine["gaps"] or ()
+    if (left := machine.pop("set_aside_for") or 0) > 0:
+        yield f"Rules are paused for another {math.ceil(left / 60)} min."
+    if machine.pop("old_policy"):
+        yield "It has an old policy."
+    if _version(machine["version"]) < _version(newest):
+        yield f"It runs an old version, which may not know all of the rules of {newest}."
+
+
+def _version(text: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d{1,9}", text)[:3]]
 
 
 def _require_team_server(scope: ProjectScope) -> None:
@@ -103,6 +132,27 @@ def _require_team_server(scope: ProjectScope) -> None:
             "This project is on the embedded server, which nobody else can reach.\n"
             "Take it to a team's Postgres first: `controlplane move --database-url URL`."
         )
+
+
+def _setting_password(scope: ProjectScope, work: Callable[[Connection, bool], Admission]) -> Admission:
+    """A hash keeps the password out of the server's logs. Neon refuses one, as the transaction commits."""
+    try:
+        with scope.postgres() as db:
+            return work(db, True)
+    except RejectedError as error:
+        if "plaintext password" not in str(error).lower():
+            raise
+    with scope.postgres() as db:
+        if not members.is_encrypted(db):
+            raise ControlplaneError(
+                "This server takes passwords only as plain text, and the connection is not encrypted. "
+                "Run `controlplane init` with sslmode=verify-full in the URL."
+            )
+        return work(db, False)
+
+
+def _sent(db: Connection, login: str, password: str, hashed: bool) -> str:
+    return members.verifier(db, login, password) if hashed else password
 
 
 def _new_password() -> str:
@@ -139,13 +189,13 @@ def _disconnect(scope: ProjectScope, login: str) -> None:
 
 
 def _admission(
-    scope: ProjectScope, login: str, role: str, earlier: str | None, password: str | None, encrypted: bool
+    scope: ProjectScope, db: Connection, login: str, role: str, earlier: str | None, password: str | None
 ) -> Admission:
-    url = passwords.for_login(scope.project.database, login, password)
+    url = passwords.for_login(scope.project.database, scope.project.member, login, password)
     advice = [f"They need a copy of {path}, and its path in the URL." for path in passwords.files_named(url)]
     if _LOCAL.search(url):
         advice.append("The URL names this machine. On another, put the server's address in its place.")
-    elif not encrypted:
+    elif not members.is_encrypted(db):
         advice.append("This connection is not encrypted. Switch TLS on, and add sslmode=verify-full.")
     command = shlex.join(["controlplane", "init", "--database-url", url])
     return Admission(login, role, earlier, command, password is not None, advice)

@@ -65,7 +65,7 @@ def move(
     yes: Yes = False,
 ) -> None:
     """Take this project from the embedded server to a team's. First shows what colleagues will see."""
-    from controlplane.admin.team import loading, moving
+    from controlplane.admin.team import joining, loading, moving
 
     scope = here()
     plan = moving.plan(scope, database_url)
@@ -75,6 +75,8 @@ def move(
     say(f"Moved {sum(outcome.added.values()):,} rows. The project is now on {plan.database}.")
     del outcome.left_out[loading.ADMINS]  # they are personal rules now
     _left_out(outcome)
+    for line in joining.announce(here()):
+        say(line)
 
 
 def _preview(plan: Plan) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from controlplane.cli.common import AsJson, here, print_json, print_table, say
 from controlplane.cli.help import Topic
-from controlplane.core.text import ago
+from controlplane.core.text import ago, one_line
 
 if TYPE_CHECKING:
     from controlplane.admin.team.members import Admission
@@ -69,27 +69,51 @@ def _show(done: Admission) -> None:
 
 @group.command("list")
 def list_(as_json: AsJson = False) -> None:
-    """List the members, with each machine's version, last hook, policy age and backlog."""
+    """List the members and their machines, and say which are not fully guarded."""
     from controlplane.admin.team import members
 
     people = members.listed(here())
     if as_json:
         print_json(people)
         return
-    headings = ("login", "name", "role", "machine", "version", "last hook", "policy", "backlog", "reported")
+    headings = (
+        "login",
+        "name",
+        "role",
+        "machine",
+        "guarded",
+        "version",
+        "last hook",
+        "policy",
+        "backlog",
+        "reported",
+    )
     print_table(headings, [row for person in people for row in _rows(person)], "")
+    for person in people:
+        for machine in person["machines"]:
+            if machine["gaps"]:
+                say(one_line(f"{person['login']} on {machine['host']}: {' '.join(machine['gaps'])}", 1000))
 
 
 def _rows(person: dict[str, Any]) -> Iterator[tuple[object, ...]]:
     who = person["login"], person["name"], person["role"]
     if not person["machines"]:
-        yield *who, "not joined", "", "", "", "", ""
+        yield *who, "not joined", "no", "", "", "", "", ""
     for machine in person["machines"]:
         hook, policy, report = (
             "never" if machine[age] is None else ago(machine[age])
             for age in ("last_hook_age", "policy_age", "report_age")
         )
-        yield *who, machine["host"], machine["version"], hook, policy, machine["backlog"], report
+        yield (
+            *who,
+            machine["host"],
+            "yes" if machine["guarded"] else "NO",
+            machine["version"],
+            hook,
+            policy,
+            machine["backlog"],
+            report,
+        )
 
 
 @group.command()

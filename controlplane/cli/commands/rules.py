@@ -262,6 +262,27 @@ def apply(
 
 
 @group.command()
+def recover(
+    discard: Annotated[bool, typer.Option("--discard", help="Keep the backup's rules instead.")] = False,
+    yes: Yes = False,
+) -> None:
+    """After the server was restored from a backup, bring back the newer rules that machines still hold."""
+    from controlplane.guard.policy import differences, recovery
+
+    scope = here()
+    if not (choice := recovery.pending(scope)):
+        say("No machine has reported rules that the server lacks.")
+        return
+    say(f"The latest rules are on {choice.person}'s machine. Against the server's, they are:")
+    say(
+        "\n".join(f"  {each}" for each in differences.difference(choice.server, choice.newer)) or "  the same"
+    )
+    confirm("Discard these changes on every machine?" if discard else "Bring these changes back?", yes)
+    recovery.decide(scope, choice, keep_newer=not discard)
+    say("Every machine now follows the server's rules again.")
+
+
+@group.command()
 def builtin(
     name: Annotated[str, typer.Argument(help="As `policy list` shows it.")],
     state: Annotated[str, typer.Argument(metavar="on|off|locked")],

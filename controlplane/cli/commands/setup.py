@@ -48,12 +48,17 @@ def init(
 ) -> None:
     """Switch this repository on: reach Postgres, and install the hooks and the MCP server."""
     from controlplane.admin import doctor, setup
+    from controlplane.admin.team import joining
 
     wishes = setup.Wishes(database_url, [name.lower() for name in client or ()], strict, ci)
     outcome = setup.initialise(Home.find(), os.getcwd(), wishes, progress=warn)
     _report(outcome)
+    for line in joining.announce(outcome.scope):
+        say(line)
     if outcome.failures:
         raise ControlplaneError("\n".join(outcome.failures))
+    if joining.is_outsider(outcome.scope):
+        return  # the team has its own rules and sources
     if not ci:
         _propose(outcome.scope, ask=outcome.first_time and sys.stdin.isatty() and sys.stdout.isatty())
     elif failed := [finding for finding in doctor.hooks(outcome.scope) if not finding.ok]:

@@ -50,6 +50,9 @@ def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Postgres", found["database_problem"] or f"{where}, as {member['login']} ({member['role']})"
     worker = f"process {found['worker_pid']}" if found["worker_pid"] else "asleep; the next hook starts it"
     yield "Worker", f"{worker}; {found['backlog']} row(s) to deliver"
+    if draining := found["delivery"]:
+        total, left = draining["delivered"] + draining["waiting"], draining["seconds_left"]
+        yield "", f"Catching up: {draining['delivered']:,} of {total:,} rows, about {left:,} s to go"
     yield "Clients", f"{', '.join(found['clients']) or 'none'}{'; --strict' * found['strict']}"
     yield "Rules", f"{rules['path']} on paths, {rules['command']} on commands, {rules['builtin']} built in"
     yield from (("", line) for line in found["set_aside"])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import time
-from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
@@ -14,6 +13,7 @@ import typer
 from controlplane.cli.commands.rules import scope_if_any
 from controlplane.cli.common import AsJson, here, print_json, print_table, say, warn
 from controlplane.cli.help import Topic
+from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.text import duration, one_line
@@ -165,8 +165,8 @@ def log(
         scope,
         path="" if about == "." else about,
         kind=kind.lower(),
-        since=_moment(since) if since else 0,
-        until=_moment(until) if until else audit.END_OF_TIME,
+        since=dates.since(since).timestamp() if since else 0,
+        until=dates.until(until).timestamp() if until else audit.END_OF_TIME,
         limit=limit,
     )
     if not complete:
@@ -188,15 +188,3 @@ def log(
     ]
     headings = ("when", "what", "who", "client", "worktree", "rule", "path", "code", "detail")
     print_table(headings, rows, "Nothing in the audit trail matches.")
-
-
-def _moment(text: str) -> float:
-    """A date and time, local unless it says otherwise, or a length of time before now."""
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(text.strip()).timestamp()
-    try:
-        return max(0, time.time() - duration(text))
-    except ControlplaneError:
-        raise ControlplaneError(
-            f"`{one_line(text, 40)}` is not a time. Write it like 2h, 1d or 2025-03-01T14:00."
-        ) from None

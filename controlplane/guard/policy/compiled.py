@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from controlplane.core import faults
+from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked, stamp, write_atomic
 from controlplane.core.home import Home
 from controlplane.guard.policy.model import KNOWN, PERSONAL, Policy
@@ -18,11 +19,19 @@ NO_RULES = Policy()
 
 _parsed: dict[str, tuple[object, Policy | None]] = {}
 _last_good: dict[str, Policy] = {}
+# A project's rules that a full disk did not take, with the stamp of the file that they outdate.
+_unwritten: dict[str, tuple[object, Policy]] = {}
+
+
+class NotSavedError(ControlplaneError):
+    """The rules on disk are still the earlier ones."""
 
 
 def load(home: Home, owner: str) -> Policy:
     """The last good policy of a project, or the personal one. Never raises."""
     first, second = _paths(home, owner)
+    if first in _unwritten and _unwritten[first][0] == stamp(first):
+        return _unwritten[first][1]
     policy = _read(first)
     if policy is None:
         policy = _read(second)
@@ -55,8 +64,18 @@ def save(home: Home, owner: str, policy: Policy) -> None:
     """The caller holds `lock`."""
     body = policy.to_json()
     text = json.dumps({"version": FORMAT, "checksum": _checksum(body), "policy": body}, indent=1)
-    for path in _paths(home, owner):
-        write_atomic(Path(path), text)
+    first, second = _paths(home, owner)
+    try:
+        write_atomic(Path(first), text)
+    except OSError as error:
+        if owner != PERSONAL:
+            _unwritten[first] = stamp(first), policy
+        raise NotSavedError(
+            f"The latest rules cannot be written to {home.path} ({error.strerror}), so they are not in force"
+            f" on this machine{' except while its worker runs' * (owner != PERSONAL)}. Free some space."
+        ) from error
+    with suppress(OSError):  # the worker writes it when there is room
+        write_atomic(Path(second), text)
     faults.clear(home, f"policy-{owner}")
     _report_newer(home, owner, body)
 

@@ -186,7 +186,12 @@ def change(owner: Owner, edit: Edit) -> tuple[Policy, Policy]:
         if after != before:
             stored.store(db, project, after.to_json())
             stored_audit.append(db, project, _audit_rows(before, after, owner.root))
-    refresh(owner, always_write=True)
+    try:
+        refresh(owner, always_write=True)
+    except (ControlplaneError, OSError) as error:
+        raise ControlplaneError(
+            f"The change is stored for the project, but is not yet in force here. {error}"
+        ) from error
     return before, after
 
 

@@ -46,9 +46,15 @@ def waiting(journal: Journal, project: str, limit: int) -> list[Parcel]:
     return [Parcel(seq, kind, json.loads(_storable(body))) for seq, kind, body in rows]
 
 
-def delivered(journal: Journal, parcels: Iterable[Parcel]) -> None:
-    with journal.transaction(durable=False) as db:
-        db.executemany("DELETE FROM outbox WHERE seq = ?", [(parcel.seq,) for parcel in parcels])
+def first_waiting(journal: Journal, project: str) -> int | None:
+    row = journal.row(
+        "SELECT seq FROM outbox WHERE project = ? AND rejected IS NULL ORDER BY seq LIMIT 1", (project,)
+    )
+    return row[0] if row else None
+
+
+def last_seq(journal: Journal) -> int:
+    return int(journal.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'outbox'")[0][0])
 
 
 def set_aside(journal: Journal, parcel: Parcel, why: str) -> None:

@@ -44,7 +44,12 @@ def drop_earlier_pages(journal: Journal) -> None:
 
 
 def _drop_session(journal: Journal, project: str, session: str) -> None:
-    waiting = journal.rows("SELECT seq, kind, body FROM outbox WHERE project = ?", (project,))
+    waiting = journal.rows(
+        """SELECT seq, kind, body FROM (SELECT seq, project, kind, body FROM outbox
+                                        UNION ALL SELECT seq, project, kind, body FROM delivered)
+           WHERE project = ? AND instr(body, ?)""",
+        (project, json.dumps(session)),
+    )
     doomed = [(seq,) for seq, kind, body in waiting if session_of(kind, json.loads(body)) == session]
     with journal.transaction() as db:
         for stream in streams.of_session(journal, project, session):
@@ -54,6 +59,7 @@ def _drop_session(journal: Journal, project: str, session: str) -> None:
             journal, project, [t.id for t in tasks.every(journal, project) if t.session_id == session]
         )
         db.executemany("DELETE FROM outbox WHERE seq = ?", doomed)
+        db.executemany("DELETE FROM delivered WHERE seq = ?", doomed)
         for table, columns in tables.columns(journal).items():
             if {"project", "session"} <= columns.keys():
                 db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", (project, session))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from controlplane.store.journal import cache
 from controlplane.store.journal.database import Journal
 
-# Copies of what Postgres has, which name its logins.
-_FETCHED = ("cache", "tasks", "task_states")
+# Copies of what one server has, which name its logins and its past.
+_FETCHED = ("cache", "tasks", "task_states", "delivered", "delivery_counts")
 
 
 def columns(journal: Journal) -> dict[str, dict[str, int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import dict_row
 
 from controlplane.core.errors import ControlplaneError, RejectedError, UnreachableError
@@ -25,9 +27,12 @@ Writer = Callable[[Connection, str, list[Row]], None]
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5
-MAX_IDLE = 2  # for each database
+MAX_IDLE = 3  # for each database
 
-_idle: dict[tuple[Home, str], list[Connection]] = {}
+VECTOR_SCHEMA = """SELECT extnamespace::regnamespace::text AS name FROM pg_extension
+                   WHERE extname = 'vector' AND extnamespace::regnamespace::text <> 'public'"""
+
+_idle: dict[tuple[Home, str], list[BoundedConnection]] = {}
 _lock = threading.Lock()
 
 
@@ -35,6 +40,7 @@ class BoundedConnection(Connection):
     """Gives up on a server that has hung, which neither TCP nor `statement_timeout` would notice."""
 
     answer_seconds = 120.0  # the worker waits less
+    search_path = ""  # for each transaction, where pgvector is not in `public`
 
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         return super().wait(self._bounded(gen), *args, **kwargs)
@@ -57,6 +63,13 @@ def url(home: Home, database: str) -> str:
     return server.url(home) if database == EMBEDDED else database
 
 
+def options(home: Home, database: str) -> dict[str, Any]:
+    """What every connection is made with."""
+    conninfo = url(home, database)
+    made = {"conninfo": conninfo, "passfile": str(home.passwords), "connect_timeout": CONNECT_SECONDS}
+    return made | {"prepare_threshold": None, "client_encoding": "utf8"} | _system_roots(conninfo)
+
+
 @contextmanager
 def transaction(home: Home, database: str) -> Iterator[Connection]:
     """Commits at the end of the block. Starts the embedded server if it is down.
@@ -67,6 +80,8 @@ def transaction(home: Home, database: str) -> Iterator[Connection]:
         db = _take(home, database)
         try:
             with db.transaction():
+                if db.search_path:
+                    db.execute("SELECT set_config('search_path', %s, true)", (db.search_path,))
                 yield db
         finally:
             _give_back(home, database, db)
@@ -91,7 +106,7 @@ def close_all() -> None:
                 connections.pop().close()
 
 
-def _take(home: Home, database: str) -> Connection:
+def _take(home: Home, database: str) -> BoundedConnection:
     while True:
         with _lock:
             waiting = _idle.setdefault((home, database), [])
@@ -113,7 +128,7 @@ def _take(home: Home, database: str) -> Connection:
     return _connect(home, database)
 
 
-def _give_back(home: Home, database: str, db: Connection) -> None:
+def _give_back(home: Home, database: str, db: BoundedConnection) -> None:
     with _lock:
         waiting = _idle[home, database]
         if not db.closed and len(waiting) < MAX_IDLE:
@@ -122,17 +137,21 @@ def _give_back(home: Home, database: str, db: Connection) -> None:
     db.close()
 
 
-def _connect(home: Home, database: str) -> Connection:
-    return BoundedConnection.connect(
-        url(home, database),
-        autocommit=True,
-        row_factory=dict_row,
-        prepare_threshold=None,
-        passfile=str(home.passwords),
-        connect_timeout=CONNECT_SECONDS,
-        application_name="controlplane",
-        client_encoding="utf8",
+def _connect(home: Home, database: str) -> BoundedConnection:
+    db = BoundedConnection.connect(
+        **options(home, database), autocommit=True, row_factory=dict_row, application_name="controlplane"
     )
+    if elsewhere := db.execute(VECTOR_SCHEMA).fetchone():
+        db.search_path = f"public, {elsewhere['name']}"
+    return db
+
+
+def _system_roots(conninfo: str) -> dict[str, str]:
+    """The OpenSSL in psycopg's wheel looks for them where it was built. Python knows where they are."""
+    given = conninfo_to_dict(conninfo)
+    roots = given.get("sslrootcert") == "system" and ssl.get_default_verify_paths().cafile
+    verifies = given.get("sslmode", "verify-full") == "verify-full"  # libpq refuses `system` with less
+    return {"sslrootcert": roots, "sslmode": "verify-full"} if roots and verifies else {}
 
 
 def _translated(error: psycopg.Error) -> ControlplaneError:
@@ -145,6 +164,12 @@ def _translated(error: psycopg.Error) -> ControlplaneError:
         return UnreachableError(
             "Your login is disabled, as it is after `controlplane member remove`.\n"
             "Ask an admin to add you again, or run `controlplane leave`."
+        )
+    if "certificate verify failed" in cause or "root certificate file" in cause:
+        return UnreachableError(
+            f"The server's certificate is not trusted: {cause}\nDownload its provider's certificate authority"
+            " (RDS: global-bundle.pem, Cloud SQL: server-ca.pem, Supabase: prod-ca-2021.crt), and put"
+            " sslrootcert=THAT_FILE in the URL."
         )
     too_large = (error.sqlstate or "").startswith("54")
     standby = isinstance(error, psycopg.errors.ReadOnlySqlTransaction)

@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked, write_atomic
 from controlplane.core.home import Home
-from controlplane.store.postgres.connection import CONNECT_SECONDS
+from controlplane.store.postgres import connection
 
 _URL = re.compile(
     r"(?i:postgres(?:ql)?(?:\+\w+)?)://(?:(?P<user>[^:@/]*)(?P<password>:[^@/]*)?@)?"
@@ -53,9 +53,12 @@ def replace(home: Home, url: str, password: str) -> None:
     _store(home, url, {**fields, "password": password}, certain=True)
 
 
-def for_login(url: str, login: str, password: str | None) -> str:
+def for_login(url: str, own_login: str, login: str, password: str | None) -> str:
     """The same database, for somebody else. This person's client certificate is left out."""
     parts = _split(url)
+    # A pooler that serves many databases wants its tenant after the login, and takes that off.
+    given = str(conninfo_to_dict(url).get("user", ""))
+    login += given.removeprefix(own_login) if given.startswith(own_login) else ""
     options = [each for each in _options(parts) if not each.startswith(("user=", "sslcert=", "sslkey="))]
     user = quote(login, safe="") + (f":{quote(password, safe='')}" if password else "")
     return _join(user, parts["place"], options)
@@ -102,15 +105,15 @@ def _store(home: Home, url: str, fields: dict[str, str], *, certain: bool = Fals
         text = home.passwords.read_text(encoding="utf-8-sig") if home.passwords.exists() else ""
         lines = [line for line in text.split("\n") if line]
         if not certain and any(line.startswith(prefixes) and line not in ours for line in lines):
-            _try(url, fields["password"])
+            _try(home, url, fields["password"])
         others = [line for line in lines if not line.startswith(prefixes)]
         write_atomic(home.passwords, "\n".join([*ours, *others, ""]))
 
 
-def _try(url: str, password: str) -> None:
+def _try(home: Home, url: str, password: str) -> None:
     """A typing mistake must not replace a password that works: it was shown only once."""
     try:
-        psycopg.connect(url, password=password, connect_timeout=CONNECT_SECONDS).close()
+        psycopg.connect(**connection.options(home, url), password=password).close()
     except psycopg.Error as error:
         cause = str(error).strip().splitlines()[0]
         raise ControlplaneError(f"{cause}\nThe password stored earlier was kept. Check the URL.") from None

@@ -44,7 +44,7 @@ def membership(db: Connection, project: str | None) -> Row:
         (project,),
     ).fetchone()
     if row is None:
-        login = db.info.user
+        login = db.execute("SELECT session_user AS login").fetchall()[0]["login"]
         raise RejectedError(
             f"The login {login} is not a member of this project.\n"
             f"Ask one of its admins to run `controlplane member add {login} --existing`."

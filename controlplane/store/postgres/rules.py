@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from psycopg.types.json import Jsonb
 
+from controlplane.store.postgres import history
 from controlplane.store.postgres.connection import Connection, Row
 
 # One statement, so that it sees one moment of all the tables. Columns of a newer schema come along.
-_FETCH = """
+_FETCH = f"""
     SELECT
-        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{project_id,author,position}'::text[]
+        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{{project_id,author,position}}'::text[]
                                    ORDER BY position, pattern), '[]')
          FROM sacred_paths r WHERE project_id = %(project)s) AS paths,
-        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{project_id,author}'::text[]
+        (SELECT coalesce(jsonb_agg(to_jsonb(r) - '{{project_id,author}}'::text[]
                                    ORDER BY command COLLATE "C"), '[]')
          FROM command_rules r WHERE project_id = %(project)s) AS commands,
-        (SELECT coalesce(jsonb_object_agg(name, state), '{}') FROM builtin_rules
+        (SELECT coalesce(jsonb_object_agg(name, state), '{{}}') FROM builtin_rules
          WHERE project_id = %(project)s) AS builtins,
         (SELECT coalesce(jsonb_agg(options || jsonb_build_object('name', name) ORDER BY name), '[]')
          FROM rule_options WHERE project_id = %(project)s) AS options,
         (SELECT coalesce(jsonb_agg(
              rule || jsonb_build_object('name', name, 'words', reason) ORDER BY name), '[]')
-         FROM conduct_rules WHERE project_id = %(project)s) AS conduct
+         FROM conduct_rules WHERE project_id = %(project)s) AS conduct,
+        {history.POLICY_COLUMNS}
     WHERE %(project)s::uuid IN (SELECT my_projects('reader'))
 """
 
@@ -58,9 +62,24 @@ _STORE = (
 )
 
 
+class Fetched(NamedTuple):
+    policy: Row
+    revision: Row | None  # the `id` of the latest change, and the time `at` which it was made
+    remembered: bool  # the server knows of the revision that was asked about, or an admin has settled it
+    undecided: bool  # some machine holds rules that the server has lost
+
+
 def fetch(db: Connection, project: str) -> Row | None:
     """None for somebody who is not a member, which must never be taken for an empty policy."""
-    return db.execute(_FETCH, {"project": project}).fetchone()
+    found = fetch_with_history(db, project)
+    return found.policy if found else None
+
+
+def fetch_with_history(
+    db: Connection, project: str, seen: str | None = None, at: int | None = None
+) -> Fetched | None:
+    row = db.execute(_FETCH, {"project": project, "seen": seen, "at": at}).fetchone()
+    return Fetched(row, *[row.pop(name) for name in Fetched._fields[1:]]) if row else None
 
 
 def begin_change(db: Connection, project: str) -> bool:

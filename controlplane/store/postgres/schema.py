@@ -29,8 +29,7 @@ _SERVER = """
     SELECT current_setting('server_version_num')::int / 10000 AS major,
            current_setting('server_encoding') AS encoding,
            (SELECT default_version FROM pg_available_extensions WHERE name = 'vector') AS available,
-           (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS installed,
-           (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector') AS schema
+           (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS installed
 """
 
 
@@ -99,10 +98,6 @@ def unfit(server: connection.Row) -> str | None:
         return (
             f"This server has pgvector {vector}. Install 0.8 or later; run `ALTER EXTENSION vector UPDATE`."
         )
-    if server["schema"] not in (None, "public"):
-        return (
-            f"pgvector is in the schema {server['schema']}. Run `ALTER EXTENSION vector SET SCHEMA public`."
-        )
     return None
 
 
@@ -110,7 +105,9 @@ def _failure(error: BaseException | None) -> ControlplaneError:
     cause = str(error).strip().splitlines()[0]
     # The message itself is in the server's language.
     if isinstance(error, psycopg.Error) and error.diag.source_file == "extension.c":
-        remedy = "Have a superuser run `CREATE EXTENSION vector` in this database, then try again."
+        remedy = (
+            "Have the server's administrator run `CREATE EXTENSION vector` in this database, then try again."
+        )
     else:
         remedy = {
             "42501": "Use the login that owns the database.",

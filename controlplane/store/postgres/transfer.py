@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
@@ -46,7 +46,7 @@ def begin_snapshot(db: Connection) -> None:
     db.execute("SET LOCAL timezone = 'UTC'")
 
 
-def rows(db: Connection, project: str) -> Iterator[tuple[str, Row]]:
+def rows(db: Connection, project: str) -> Generator[tuple[str, Row]]:
     """All that the caller may see, each row with its table. Search's index is derived, and left out."""
     for table, source in TABLES.items():
         with db.cursor("export") as cursor:

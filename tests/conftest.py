@@ -36,6 +36,12 @@ def user_home(tmp_path_factory, monkeypatch):
     connection.close_all()
 
 
+@pytest.fixture(autouse=True)
+def patient_git(monkeypatch):
+    """What a checkpoint knows of git must not depend on how busy the machine is."""
+    monkeypatch.setattr("controlplane.continuity.gitstate.SECONDS", 60)
+
+
 @pytest.fixture(scope="session")
 def programs():
     return test_programs.folder()

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from controlplane.continuity import service
-from controlplane.continuity.recording import publishing
 from controlplane.core.errors import ControlplaneError
 from tests.support.desks import commit, git
 
@@ -152,8 +151,10 @@ def test_work_left_in_another_worktree_is_said_first(desk):
 
 
 def test_work_left_on_another_machine_is_said_first(desk, monkeypatch):
-    worked(desk.agent())
-    monkeypatch.setattr(publishing, "machine", lambda: "laptop")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr("controlplane.core.machine.name", lambda: "another-laptop")
+        worked(desk.agent())
+        service.list_tasks(desk.scope)
     assert "on another machine" in service.resume(desk.scope).splitlines()[0]
 
 

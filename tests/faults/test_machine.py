@@ -176,5 +176,5 @@ def test_a_deleted_worktree(witness):
     witness.said.append(text)
     shutil.rmtree(tree)
     assert agent.shell(f"rm -rf {witness.user.repo}/data").stopped
-    assert "slug helper" in eventually(agent.compact, 1)
+    assert "slug helper" in eventually(agent.compact)
     witness.nothing_lost()

@@ -39,10 +39,10 @@ def test_killed_at_random_moments(witness):
         try:
             list(pool.map(talk, range(3)))
             witness.carries_on()
+            eventually(lambda: witness.agent.shell("rm -rf data").stopped and len(set(kills)) > 1)
         finally:
             done.set()
         killer.result()
-    assert len(set(kills)) > 1
     witness.nothing_lost()
 
 

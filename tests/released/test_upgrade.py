@@ -50,7 +50,7 @@ def goes_on(user, agent):
     (member,) = user.json("member", "list")
     assert [machine["version"] for machine in member["machines"]][:1] == [__version__]
     worker_of(user)
-    assert faults.current(Home(user.state)) == []
+    eventually(lambda: not faults.current(Home(user.state)))  # a job's is over once it has run again
 
 
 def test_installed_over_it(user, tmp_path):

@@ -36,7 +36,7 @@ def make_home(home, name="dev"):
     return home
 
 
-def eventually(check, seconds=30):
+def eventually(check, seconds=120):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

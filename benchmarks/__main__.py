@@ -12,6 +12,7 @@ args = parser.parse_args()
 runs = [
     ["hooks", *(["--rival", args.rival] if args.rival else [])],
     ["conduct"],
+    ["trees"],
     ["restore"],
     ["redaction"],
     ["vault", "--files", "100000"],

@@ -50,7 +50,7 @@ class Survey:
         self.passes_over = False  # it leaves out files that are no landmarks, for which `stand_in` is
         landmarks, node = inquiry.circumstances.landmarks, files.node(root) if known(root) else None
         self._origin = node.origin if node and node.kind == "folder" else ""
-        if not landmarks or not self._origin or inquiry.machine or not _is_large(self._origin, depth, skip):
+        if not landmarks or not self._origin or inquiry.machine or not is_large(self._origin, depth, skip):
             return
         if depth == 1 and (root == inquiry.circumstances.env.get("HOME") or files.node(below(root, ".git"))):
             return  # whether all of these goes is a question of its own
@@ -89,7 +89,7 @@ class Survey:
         """The walk acted on a file."""
         if self._is_abridged and (landmark := self._landmark_around(path)) is not None:
             self._taken[landmark] += 1
-            if self._taken[landmark] == ENOUGH and _is_large(self._origin + landmark, ANY_DEPTH, None):
+            if self._taken[landmark] == ENOUGH and is_large(self._origin + landmark):
                 self.unfinished.append(landmark[1:])
 
     def stand_in(self, shape: str = "", *, is_folder: bool = False) -> str:
@@ -122,7 +122,7 @@ class Survey:
         return [entry.name for entry in first_entries(node.origin, FEW + 1)] if node and node.origin else []
 
 
-def _is_large(root: str, depth: int, skip: Callable[[str], bool] | None) -> bool:
+def is_large(root: str, depth: int = ANY_DEPTH, skip: Callable[[str], bool] | None = None) -> bool:
     key = (root, depth, skip is None)
     if time.monotonic() < _large.get(key, 0):
         return True

@@ -41,6 +41,30 @@ def use_files(p: Process, uses: Iterable[FileUse]) -> None:
             p.write(word, use.content)
 
 
+def search(p: Process, path: str, given: Mapping[str, str]) -> None:
+    """A client's search tool reads what ripgrep would, hidden files included."""
+    word, circumstances = _local(p, path), p.inquiry.circumstances
+    if not circumstances.reads_matter or p.kind(word) != "folder":
+        p.read(word, tree=True)
+        return
+    from controlplane.analysis import patterns
+    from controlplane.analysis.programs.grep import grep
+
+    globs = re.findall(r"(?:\{[^}]*\}|[^\s,])+", given["glob"])
+    options = [*(f"--glob={glob}" for glob in globs), *[f"--type={given['type']}"] * bool(given["type"])]
+    argv = ["rg", "--hidden", "--glob=!.git", *options, "-e", given["pattern"], "--", word]
+    grep(p.child(argv))
+    # Not every client, and not every glob, honours ignore files. So an ignored landmark counts if it matches.
+    regex, landmarks = patterns.safe_regex(given["pattern"], re.I | re.M), circumstances.landmarks
+    wanted = [glob.rpartition("/")[2] for glob in globs if glob[0] != "!"]
+    for file in (landmarks(p.path(word), wanted) or ())[:200] if landmarks and not given["type"] else ():
+        name = file.rpartition("/")[2]
+        is_barred = any(patterns.matches(glob[1:], name) for glob in globs if glob[0] == "!")
+        is_barred |= bool(wanted) and not any(patterns.matches(glob, name) for glob in wanted)
+        if regex and not is_barred and p.kind(file) == "file" and regex.search(p.files.text(file)):
+            p.read(file)
+
+
 def use_mcp(p: Process, server: str, tool: str, arguments: Mapping[str, Any]) -> None:
     """Servers share no schema, so this goes by the words in the names of the tool and its arguments."""
     words = _words(tool)

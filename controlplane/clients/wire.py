@@ -11,7 +11,7 @@ from typing import Any
 from controlplane.clients.fields import string
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.events import Event, Kind
-from controlplane.core.hooks import Hook, Moment, Reply, ToolCall
+from controlplane.core.hooks import FileUse, Hook, Moment, Reply, ToolCall
 
 SERVER = "controlplane"  # the name of our MCP server
 CONTEXT_CAP = 10_000  # bytes; past it the clients cut the text themselves, and badly
@@ -105,6 +105,14 @@ def mcp_name(tool: str) -> tuple[str, str] | None:
 def mcp_call(ref: str, tool: str, name: tuple[str, str], given: Mapping[str, Any]) -> ToolCall:
     """Our own tools only mention files, so the guard must not read their arguments as a write."""
     return ToolCall(ref, tool, mcp=name, arguments={} if name[0] == SERVER else given)
+
+
+def search_call(ref: str, tool: str, given: Mapping[str, Any]) -> ToolCall:
+    """Every client's search tool is ripgrep, and with no path it searches the working directory."""
+    named = {name: string(given.get(name)) for name in ("pattern", "type")}
+    named["glob"] = string(given.get("glob")) or string(given.get("glob_pattern"))
+    path = string(given.get("path")) or string(given.get("file_path")) or "."
+    return ToolCall(ref, tool, files=(FileUse("read", path),), arguments=named)
 
 
 def is_ours(tool: str) -> bool:

@@ -85,6 +85,9 @@ def _task(scope: Scope, hook: Hook, shielded: Shield) -> TaskContext:
 
 
 def _continuity(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling, shielded: Shield) -> Reply:
+    if hook.client not in registry.NAMES:  # it is only guarded
+        return NOTHING
+
     def notes() -> list[str]:
         from controlplane.memory import hooks as memory
 

@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from controlplane.clients import wire
+from controlplane.clients import cursor, wire
 from controlplane.clients.claude import prompts, tools
 from controlplane.clients.fields import number, string, table, words
 from controlplane.core.events import Event, Kind
-from controlplane.core.hooks import Hook, Moment, Reply
+from controlplane.core.hooks import Hook, Moment, Reply, ToolCall
 
 EVENTS = {
     **wire.MOMENTS,
@@ -30,6 +30,8 @@ _ATTENDED = ("default", "acceptEdits", "plan")
 
 
 def decode(payload: Mapping[str, Any]) -> Hook:
+    if cursor.sent(payload):
+        return cursor.decode(payload)
     hook = wire.common("claude", payload, _KNOWN)
     if hook.moment is Moment.SUBAGENT_STOP and not (hook.agent and payload.get("agent_type") != ""):
         hook.moment = Moment.OTHER  # the summariser, or a version that does not say which subagent
@@ -41,12 +43,19 @@ def decode(payload: Mapping[str, Any]) -> Hook:
     if hook.moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
         ref, tool = string(payload.get("tool_use_id")), string(payload.get("tool_name"))
         hook.call = tools.call(ref, tool, table(payload.get("tool_input")))
+        if tool in ("Skill", "SlashCommand", "ExitWorktree"):
+            from controlplane.clients.claude import implied
+
+            command = implied.command(tool, table(payload.get("tool_input")), hook.cwd)
+            hook.call = ToolCall(ref, tool, command or None)
     if hook.moment is Moment.BEFORE_TOOL:
         return hook
     return wire.report(hook, [*_events(hook, payload), *_usage(payload)])
 
 
 def encode(hook: Hook, reply: Reply) -> str:
+    if hook.client == cursor.NAME:
+        return cursor.encode(hook, reply)
     if hook.moment is Moment.BEFORE_COMPACT:
         return wire.capped(reply.context)  # the summariser gets whatever is printed, and only that
     return wire.encode(hook, reply)

@@ -8,7 +8,7 @@ import re
 from controlplane.clients import dialogue
 from controlplane.clients.fields import Record, absolute, label, string, table, tables, words
 from controlplane.clients.output import cut
-from controlplane.clients.wire import is_ours, mcp_call, mcp_name
+from controlplane.clients.wire import is_ours, mcp_call, mcp_name, search_call
 from controlplane.core.events import Event, Kind, Todo
 from controlplane.core.hooks import FileUse, ToolCall
 
@@ -29,14 +29,16 @@ def call(ref: str, tool: str, given: Record) -> ToolCall:
         return ToolCall(ref, tool, command=string(given.get("command")))
     if mcp := mcp_name(tool):
         return mcp_call(ref, tool, mcp, given)
-    path = string(given.get("path")) if tool == "Grep" else _path(given)
+    if tool == "Grep":
+        return search_call(ref, tool, given)
+    path = _path(given)
     if path and tool in WRITERS:
         content = given.get("content")
         changes = [given] if tool == "Edit" else tables(given.get("edits"))
         edits = tuple((string(each.get("old_string")), string(each.get("new_string"))) for each in changes)
         use = FileUse("write", path, content if isinstance(content, str) else None, edits)
         return ToolCall(ref, tool, files=(use,))
-    if path and tool in ("Read", "NotebookRead", "Grep"):
+    if path and tool in ("Read", "NotebookRead"):
         return ToolCall(ref, tool, files=(FileUse("read", path),))
     return ToolCall(ref, tool)
 

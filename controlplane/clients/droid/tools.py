@@ -8,7 +8,7 @@ import zlib
 
 from controlplane.clients.fields import Record, absolute, string, tables
 from controlplane.clients.output import cut
-from controlplane.clients.wire import is_ours, mcp_call
+from controlplane.clients.wire import is_ours, mcp_call, search_call
 from controlplane.core import patches
 from controlplane.core.events import Event, Kind, Todo
 from controlplane.core.hooks import FileUse, ToolCall
@@ -22,6 +22,8 @@ def call(tool: str, given: Record) -> ToolCall:
     server, divided, name = tool.partition("___")
     if divided:
         return mcp_call(_ref((tool, given)), tool, (server, name), given)
+    if tool == "Grep":
+        return search_call(_ref((tool, given)), tool, given)
     command = string(given.get("command")) if tool == "Execute" else None
     files = _files(tool, given)
     subject = (tool, command, [(use.action, use.path.rpartition("/")[2]) for use in files], _todos(given))
@@ -35,14 +37,14 @@ def _ref(subject: object) -> str:
 def _files(tool: str, given: Record) -> tuple[FileUse, ...]:
     if tool == "ApplyPatch":
         return patches.file_uses(string(given.get("input")) or string(given.get("patch")))
-    path = string(given.get("path" if tool == "Grep" else "file_path"))
+    path = string(given.get("file_path"))
     if path and tool == "Create":
         return (FileUse("write", path, string(given.get("content"))),)
     if path and tool in ("Edit", "MultiEdit"):
         changes = tables(given.get("changes")) or [given]
         edits = tuple((string(each.get("old_str")), string(each.get("new_str"))) for each in changes)
         return (FileUse("write", path, edits=edits),)
-    return (FileUse("read", path),) if path and tool in ("Read", "Grep") else ()
+    return (FileUse("read", path),) if path and tool == "Read" else ()
 
 
 def _todos(given: Record) -> list[list[str]]:

@@ -9,6 +9,7 @@ from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
 from controlplane.analysis.effects import Invocation
+from controlplane.analysis.options import parse
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.paths import within
 from controlplane.core.projects import EMBEDDED
@@ -28,7 +29,6 @@ GROUPS = {"task", "source", "policy", "memory", "member", "config"}
 OFF_SWITCHES = (
     "claude --bare",
     "claude --safe-mode",
-    "claude --setting-sources",
     "claude --settings *disableAllHooks*",
     "claude mcp remove controlplane",
     "codex --disable *hooks",
@@ -60,6 +60,8 @@ def objection(situation: Situation, invocation: Invocation) -> str:
         return _subcommand(situation, arguments)
     if program in ("claude", "codex") and any(commands.matches(each, argv) for each in OFF_SWITCHES):
         return f"run `{program}` with controlplane switched off"
+    if program == "claude" and _drops_user_settings(argv):
+        return "run `claude` without the user's settings, which hold controlplane's hooks"
     if _INSTALLERS.fullmatch(program) and "uninstall" in argv and "agent-controlplane" in argv:
         return "uninstall controlplane"
     if program == "hook" and _is_launcher(situation, invocation):
@@ -71,6 +73,11 @@ def objection(situation: Situation, invocation: Invocation) -> str:
     if _DATABASE_CLIENTS.fullmatch(program) and _points_at_database(situation, argv):
         return "work directly on controlplane's database"
     return ""
+
+
+def _drops_user_settings(argv: Sequence[str]) -> bool:
+    lists = parse(argv[1:], "setting-sources").all("setting-sources")
+    return any("user" not in map(str.strip, sources.split(",")) for sources in lists)
 
 
 def _our_arguments(argv: Sequence[str]) -> Sequence[str] | None:

@@ -11,6 +11,7 @@ from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.programs.git.command import Command, untracked
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import relative
+from controlplane.analysis.survey import is_large
 from controlplane.analysis.values import UNKNOWN, known, unlines
 
 _WOULD = "Would remove "
@@ -45,6 +46,13 @@ def _dry_run(g: Command, options: Options) -> list[str]:
     flags += [f"--exclude={glob}" for glob in options.all("e", "exclude") if known(glob)]
     words = [word.replace(UNKNOWN, "*") for word in options.operands]
     folder = g.p.cwd if g.p.cwd.startswith(g.root) else g.root
+    is_total = options.has("x") and options.has("d") and not options.has("X", "e", "exclude")
+    if is_total and not words and is_large(g.p.path(folder)):
+        # The dry run would go through every file in the folders that it takes whole.
+        listed = g.repository.ask("ls-files", "-z", "--others", "--directory", folder=folder).text.split("\0")
+        paths = [os.path.join(folder, name) for name in listed if name]
+        takes_repositories = len(options.all("f", "force")) > 1
+        return [path for path in paths if takes_repositories or not g.p.kind(os.path.join(path, ".git"))]
     printed = g.repository.ask("clean", "-n", *flags, "--", *words, folder=folder).text
     found = [unquoted(line.removeprefix(_WOULD)) for line in printed.split("\n") if line.startswith(_WOULD)]
     return found if folder == g.p.cwd else [g.path(name) for name in found]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from importlib import import_module
 
+from controlplane.analysis.effects import OutOfTimeError
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs.git import deeds, folders, repository
@@ -75,7 +76,11 @@ def git(p: Process) -> None:
     steps = p.files.git_steps
     if verb in _HANDLER_OF:
         module, function = _HANDLER_OF[verb].split(".")
-        getattr(import_module(f"{__package__}.{module}"), function)(command)
+        try:
+            getattr(import_module(f"{__package__}.{module}"), function)(command)
+        except OutOfTimeError:
+            _assume_the_worst(command)
+            raise
     elif verb != "tag" and (alias := command.setting(f"alias.{verb.lower()}")):
         _expand(command, alias, p, p.args[: -len(options.operands)])
         return
@@ -85,6 +90,18 @@ def git(p: Process) -> None:
 
 
 _PLACES = (("git-dir", "GIT_DIR"), ("work-tree", "GIT_WORK_TREE"))
+
+
+def _assume_the_worst(g: Command) -> None:
+    """Git was too slow to say what a discarding command takes, so it may take all that it is aimed at."""
+    options = parse(g.p.args, "e s b B exclude source")
+    is_forced = options.has("f", "force", "hard", "discard-changes") and not options.has("n", "dry-run")
+    aims = [word for word in options.operands if g.p.kind(word)]
+    restores = g.verb == "checkout" or (g.verb == "restore" and not options.has("S", "staged"))
+    if (is_forced and g.verb in ("clean", "reset", "checkout", "switch")) or (restores and aims):
+        for word in aims or ["." if g.verb == "clean" else g.root]:
+            path = g.p.path(word)
+            g.p.replacing(f"{path}/{UNKNOWN}" if g.p.kind(path) == "folder" else path)
 
 
 def _expand(g: Command, alias: str, p: Process, global_options: list[str]) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from controlplane.analysis.programs import files
-from controlplane.core import faults, projects, resources
+from controlplane.core import faults, git, projects, resources
 from controlplane.guard.policy import compiled
 from controlplane.guard.verdict import decisions, sacred
 from controlplane.worker import launchers, routing
@@ -70,6 +70,26 @@ def test_a_bug_after_the_analysis_loses_no_refusal(module, name, agent, cli, mon
     monkeypatch.setattr(module, name, broken)
     assert agent.stopped("git reset --hard") and agent.stopped("rm data/app.db")
     assert any(recorded(agent.scope.home).values())
+
+
+def test_when_git_is_too_slow_what_it_would_discard_is_unknown(agent, cli, monkeypatch):
+    def too_slow(*_args, **_options):
+        raise TimeoutError("Git did not answer in time.")
+
+    cli("protect", "docs/adr/**")
+    monkeypatch.setattr(git.Git, "run", too_slow)
+    refused = ["git clean -fdx", "git reset --hard", "git checkout -- docs", "git restore ."]
+    passed = ["git checkout -- src", "git reset --soft HEAD~1", "git restore --staged .", "git stash"]
+    assert [each for each in refused + passed if agent.stopped(each)] == refused
+    assert recorded(agent.scope.home) == {"analysis-time": True}
+
+
+def test_a_shell_is_followed_however_its_options_are_bundled(agent):
+    shells = ["sh -ec", "bash -euxc", "bash -euo pipefail -c", "bash -ce", "/bin/ash -lc", "zsh -ilc"]
+    for shell in [*shells, "bash --login -xc --", "busybox sh -ec", "su postgres -lc"]:
+        for place in ("", "docker exec db ", "docker compose exec -T db ", "kubectl exec db -- "):
+            assert agent.stopped(f"""{place}{shell} 'psql -c "DROP TABLE users"'"""), place + shell
+    assert not agent.stopped("""docker exec db sh -ec 'psql -c "SELECT 1"'""")
 
 
 @pytest.fixture

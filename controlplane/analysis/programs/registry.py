@@ -93,7 +93,7 @@ HANDLERS = {
     "programs.databases.mongo": "mongosh mongo",
     "programs.databases.php": "php",
     "programs.git.dispatch.git": "git",
-    "programs.shells.shell": "sh bash zsh dash ksh",
+    "programs.shells.shell": "sh bash zsh dash ksh ash mksh",
     "programs.wrappers.wrapper": "sudo doas nice nohup timeout time stdbuf ionice setsid chronic caffeinate "
     "busybox taskset chrt unbuffer xvfb-run strace shx dotenv env-cmd sshpass rtk corepack arch xcrun "
     "sandbox-exec taskpolicy lockf",

@@ -58,8 +58,10 @@ def first_process(inquiry: Inquiry, name: str) -> Process:
 
 def _follow(call: ToolCall, inquiry: Inquiry) -> None:
     client = first_process(inquiry, call.tool or "tool")
-    if call.files and "pattern" in call.arguments:
-        tools.search(client, call.files[0].path, call.arguments)
+    if call.files and "pattern" in call.arguments and inquiry.circumstances.reads_matter:
+        from controlplane.analysis.programs.search_tool import search
+
+        search(client, call.files[0].path, call.arguments)
     else:
         tools.use_files(client, call.files)
     if call.mcp:

@@ -30,7 +30,7 @@ _NO_PATH = re.compile(r"\n|(?<!^file)://")
 
 def use_files(p: Process, uses: Iterable[FileUse]) -> None:
     for use in uses:
-        word = _local(p, use.path)
+        word = local(p, use.path)
         if use.action == "read":
             p.read(word, tree=True)
         elif use.action == "delete":
@@ -41,36 +41,10 @@ def use_files(p: Process, uses: Iterable[FileUse]) -> None:
             p.write(word, use.content)
 
 
-def search(p: Process, path: str, given: Mapping[str, str]) -> None:
-    """A client's search tool reads what ripgrep would, hidden files included."""
-    word, circumstances = _local(p, path), p.inquiry.circumstances
-    if not circumstances.reads_matter or p.kind(word) != "folder":
-        p.read(word, tree=True)
-        return
-    from controlplane.analysis import patterns
-    from controlplane.analysis.programs.grep import grep
-
-    globs = re.findall(r"(?:\{[^}]*\}|[^\s,])+", given["glob"])
-    options = [*(f"--glob={glob}" for glob in globs), *[f"--type={given['type']}"] * bool(given["type"])]
-    argv = ["rg", "--hidden", "--glob=!.git", *options, "-e", given["pattern"], "--", word]
-    grep(p.child(argv))
-    # Not every client, and not every glob, honours ignore files. So an ignored landmark counts if it matches.
-    regex, landmarks = patterns.safe_regex(given["pattern"], re.I | re.M), circumstances.landmarks
-    wanted = [glob.rpartition("/")[2] for glob in globs if glob[0] != "!"]
-    for file in (landmarks(p.path(word), wanted) or ())[:200] if landmarks and not given["type"] else ():
-        name = file.rpartition("/")[2]
-        is_barred = any(patterns.matches(glob[1:], name) for glob in globs if glob[0] == "!")
-        is_barred |= bool(wanted) and not any(patterns.matches(glob, name) for glob in wanted)
-        if regex and not is_barred and p.kind(file) == "file" and regex.search(p.files.text(file)):
-            p.read(file)
-
-
 def use_mcp(p: Process, server: str, tool: str, arguments: Mapping[str, Any]) -> None:
     """Servers share no schema, so this goes by the words in the names of the tool and its arguments."""
     words = _words(tool)
-    p.cwd = next(
-        (p.path(_local(p, arguments[k])) for k in _ROOTS if isinstance(arguments.get(k), str)), p.cwd
-    )
+    p.cwd = next((p.path(local(p, arguments[k])) for k in _ROOTS if isinstance(arguments.get(k), str)), p.cwd)
     command = arguments.get("command")
     if {"shell", "bash", "command", "terminal", "process", "exec"} & set(words) and isinstance(command, str):
         with p.inquiry.stored_script():  # it may be meant for another interpreter
@@ -96,7 +70,7 @@ def use_mcp(p: Process, server: str, tool: str, arguments: Mapping[str, Any]) ->
         from controlplane.core.patches import file_uses
 
         use_files(p, file_uses(patch))
-    named = [(role, _local(p, value)) for role, value in _paths(arguments, verb in ("move", "copy"))]
+    named = [(role, local(p, value)) for role, value in _paths(arguments, verb in ("move", "copy"))]
     if verb in ("move", "copy"):
         sources = [word for role, word in named if role != "target"]
         for target in [word for role, word in named if role == "target"][:1]:
@@ -132,7 +106,7 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def _local(p: Process, path: str) -> str:
+def local(p: Process, path: str) -> str:
     if path.startswith("file://"):
         from urllib.parse import unquote, urlsplit
 

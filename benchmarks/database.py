@@ -8,7 +8,7 @@ from pathlib import Path
 from controlplane.core import worktrees
 from controlplane.core.home import Home
 from controlplane.core.projects import Project
-from controlplane.memory import embedding
+from controlplane.memory import embedding, search_models, service
 from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import connection, projects, schema
 from controlplane.store.scope import Scope
@@ -59,9 +59,9 @@ def stage():
         server.remove()
 
 
-def model(scope):
-    """Without it, search would be lexical and the figures wrong."""
-    loaded = embedding.load(scope, embedding.DEFAULT_MODEL)
-    if not loaded:
-        raise SystemExit(f"The benchmark needs the embedding model, but search is {embedding.state(scope)}.")
+def models(scope):
+    """Without them, the figures would be wrong."""
+    loaded = search_models.load(scope, embedding.DEFAULT_MODEL, download=True)
+    if not (loaded and loaded.passages and loaded.reranker):
+        raise SystemExit(f"The benchmark needs the models, but search is {service.search_state(scope)}.")
     return loaded

@@ -1,13 +1,12 @@
-"""Search time at two sizes, interleaved in one run, as a member under row-level security.
+"""Search, `remember` and idling at two sizes of a project, interleaved, under row-level security.
 
-python -m benchmarks.search [--rows N] [--projects N] [--queries N]
+python -m benchmarks.search [--rows N] [--small N] [--notes SHARE] [--queries N]
 
-One database gets the rows and the other a tenth of them, with the projects mixed on disk. One row in twenty
-is a memory and the rest are turns, a quarter of them a colleague's private ones. The product's triggers
-index them. A row is two of 2,000 sentences from the docstrings of Python's standard library, and its vector
-is the normalised sum of their real embeddings. A query is the start of a sentence that is in no row. The
-time is that of the whole search, with the query's embedding. Recall@10 is against float32 dot products in
-numpy.
+Half of the rows are memories and the rest turns, a quarter of them a colleague's private ones. The product's
+triggers index them. A row is two of 2,000 sentences from the docstrings of Python's standard library, and its
+vector is the normalised sum of their real embeddings. A query is the start of a sentence that is in no row.
+Recall@10 is that of pgvector's index against float32 dot products in numpy. Idling is one round of memory's
+jobs with nothing to do. Then the command `search` is timed against `--version`, with a running worker.
 """
 
 import argparse
@@ -17,50 +16,50 @@ import statistics
 import sysconfig
 import time
 import uuid
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy
 
 from benchmarks import database
-from benchmarks.stage import p50, p95
-from controlplane.memory import searching
+from benchmarks.stage import p50, team
+from controlplane.memory import jobs, searching, service
 from controlplane.store.postgres import search as index
+from controlplane.store.postgres import vectors
+from tests.support.people import eventually
 
 SENTENCES = 2000
 QUERY_WORDS = 8
 SESSION_TURNS = 50
 HITS = 10
+COMMAND_NOTES = 60
 
 STAGING = """
-    CREATE TEMPORARY TABLE given (project uuid, id uuid, author text, kind text, session text, position int,
-                                  text text, first int, second int);
-    CREATE TEMPORARY TABLE sentences (number int PRIMARY KEY, vector vector);
+    SET LOCAL maintenance_work_mem = '1GB';
+    CREATE TEMPORARY TABLE given (id uuid, author text, kind text, session text, position int, text text,
+                                  first int, second int);
+    CREATE TEMPORARY TABLE sentences (of_memory boolean, number int, model text, vector vector);
 """
-STORING = """
-    INSERT INTO memories (project_id, id, author, kind, text, origin)
-    SELECT project, id, author, kind, text, 'person' FROM given WHERE kind = 'note';
-    INSERT INTO events (project_id, id, author, kind, text, session_id, position)
-    SELECT project, id, author, kind, text, session, position FROM given WHERE kind <> 'note';
-    ANALYZE;
-"""
+MEMORIES = """INSERT INTO memories (project_id, id, author, kind, text, origin)
+    SELECT %s, id, author, kind, text, 'person' FROM given WHERE kind = 'note'"""
+TURNS = """INSERT INTO events (project_id, id, author, kind, text, session_id, position)
+    SELECT %s, id, author, kind, text, session, position FROM given WHERE kind <> 'note'"""
 EMBEDDING = """
-    UPDATE embeddings AS e SET model = %s, vector = l2_normalize(a.vector + b.vector)::halfvec
-    FROM (
-        SELECT project_id, n, first, second FROM search_entries
-        JOIN given ON id = coalesce(memory_id, event_id) ORDER BY n
-    ) AS entry, sentences AS a, sentences AS b
-    WHERE (e.project_id, e.n, a.number, b.number) = (entry.project_id, entry.n, first, second)
+    INSERT INTO passages
+    SELECT project_id, n, 0, private_to, task_id, a.of_memory, a.model, l2_normalize(a.vector + b.vector)
+    FROM search_entries JOIN given ON id = coalesce(memory_id, event_id)
+    JOIN sentences AS a ON (a.of_memory, a.number) = (memory_id IS NOT NULL, first)
+    JOIN sentences AS b ON (b.of_memory, b.number) = (memory_id IS NOT NULL, second) ORDER BY n
 """
 
 
 @dataclass
 class Size:
     rows: int
-    scopes: list
-    visible: dict  # by project: each id that the member may see, with its two sentences
-    seconds: list
-    recalls: list
+    scope: object
+    visible: dict  # for memories and for turns: each id that the member may see, with its two sentences
+    figures: dict = field(default_factory=lambda: defaultdict(list))
 
 
 def sentences(count):
@@ -71,19 +70,16 @@ def sentences(count):
     return random.Random(0).sample(sorted(found), count)
 
 
-def rows(scopes, count, texts):
+def rows(count, notes, texts):
     chance = random.Random(count)
     for number in range(count):
-        place, project = divmod(number, len(scopes))
-        session, position = divmod(place, SESSION_TURNS)
-        author = database.MEMBERS[session % 4 == 3]
-        kind = "note" if place % 20 == 19 else ("request", "message")[position % 2]
+        session, position = divmod(number, SESSION_TURNS)
+        kind = "note" if chance.random() < notes else ("request", "message")[position % 2]
         pair = chance.sample(range(len(texts)), 2)
         text = " ".join(texts[each] for each in pair)
         yield (
-            scopes[project].project.id,
             str(uuid.uuid4()),
-            author,
+            database.MEMBERS[session % 4 == 3],
             kind,
             f"s{session}",
             position,
@@ -92,76 +88,126 @@ def rows(scopes, count, texts):
         )
 
 
-def filled(stage, count, projects, texts, model, vectors):
+def filled(stage, count, notes, texts, embedded):
+    """The vector index is built in one go, which gives the same kind of graph in a fraction of the time."""
     name = stage.database()
-    scopes = [stage.project(name, f"project-{number}") for number in range(projects)]
-    visible = {scope.project.id: {} for scope in scopes}
+    size = Size(count, stage.project(name, "project"), {True: {}, False: {}})
     with stage.owner(name) as db:
         db.answer_seconds = 3600
         db.execute(STAGING)
         with db.cursor().copy("COPY sentences FROM STDIN") as copy:
-            for number, vector in enumerate(vectors):
-                copy.write_row((number, str(vector.tolist())))
+            for of_memory, (model, matrix) in embedded.items():
+                for number, vector in enumerate(matrix):
+                    copy.write_row((of_memory, number, model.name, str(vector.tolist())))
         with db.cursor().copy("COPY given FROM STDIN") as copy:
-            for row in rows(scopes, count, texts):
+            for row in rows(count, notes, texts):
                 copy.write_row(row)
-                project, id, author, kind, *_, first, second = row
+                id, author, kind, *_, first, second = row
                 if kind == "note" or author == database.MEMBERS[0]:
-                    visible[project][id] = first, second
-        db.execute(STORING)
-        db.execute(EMBEDDING, (model.name,))
+                    size.visible[kind == "note"][id] = first, second
+        for statement in (MEMORIES, TURNS):
+            db.execute(statement, (size.scope.project.id,))
+        graphs = db.execute("SELECT * FROM pg_indexes WHERE indexname LIKE 'nearest%384'").fetchall()
+        db.execute(f"ANALYZE; DROP INDEX {', '.join(each['indexname'] for each in graphs)}; {EMBEDDING}")
+        db.execute("UPDATE embeddings SET passages_model = %s", (embedded[False][0].name,))
+        db.execute(";".join(each["indexdef"] for each in graphs))
     stage.server.execute("VACUUM ANALYZE", name)
-    return Size(count, scopes, visible, [], [])
+    return size
 
 
-def vector_recall(scope, visible, vectors, model, query):
-    asked = model.embed(query)
-    summed = vectors[list(visible.values())].sum(axis=1)
-    cosines = summed @ numpy.array(asked, numpy.float32) / numpy.linalg.norm(summed, axis=1)
-    ids = list(visible)
-    exact = {ids[position] for position in numpy.argsort(-cosines)[:HITS]}
-    with scope.postgres() as db:
-        index.prepare(db)
-        nearest = index.nearest(db, scope.project.id, model.name, asked, index.Filters(), HITS)
-        found = {hit["id"] for hit in index.hits(db, scope.project.id, nearest).values()}
-    return len(found & exact) / len(exact)
+def recall(size, of_memory, model, matrix, queries):
+    scope, ids = size.scope, list(size.visible[of_memory])
+    summed = matrix[list(size.visible[of_memory].values())].sum(axis=1)
+    summed /= numpy.linalg.norm(summed, axis=1, keepdims=True)
+    for query in queries:
+        asked = model.embed(query) if of_memory else model.embed_query(query)
+        exact = {ids[place] for place in numpy.argsort(-(summed @ numpy.array(asked, numpy.float32)))[:HITS]}
+        with scope.postgres() as db:
+            index.prepare(db)
+            where = db, scope.project.id
+            found = vectors.nearest(*where, model.name, asked, index.Filters(), HITS, memories=of_memory)
+            hits = index.hits(*where, (row["n"] for row in found))
+        yield len(exact.intersection(hit["id"] for hit in hits.values())) / HITS
 
 
-def measure(sizes, queries, model, vectors):
-    for size in sizes:
-        searching.search(size.scopes[0], "open the connection")
-    for number, query in enumerate(queries):
-        for size in sizes if number % 2 else sizes[::-1]:
-            start = time.perf_counter()
-            searching.search(size.scopes[number % len(size.scopes)], query, limit=HITS)
-            size.seconds.append(time.perf_counter() - start)
-    for size in sizes:
+def idle(scope, _):
+    for job in (jobs.refresh_notes, jobs.embed):
+        job(scope)
+
+
+WORK = {
+    "search": lambda scope, text: searching.search(scope, " ".join(text.split()[:QUERY_WORDS])),
+    "by words": lambda scope, text: searching.search(
+        scope, " ".join(text.split()[:QUERY_WORDS]), halves="lexical"
+    ),
+    "idling": idle,
+    "remember": service.remember,
+}
+
+
+def measure(sizes, queries):
+    for name, work in WORK.items():
         for number, query in enumerate(queries):
-            scope = size.scopes[number % len(size.scopes)]
-            size.recalls.append(vector_recall(scope, size.visible[scope.project.id], vectors, model, query))
+            for size in sizes if number % 2 else sizes[::-1]:
+                start = time.perf_counter()
+                work(size.scope, query)
+                size.figures[name].append(time.perf_counter() - start)
+
+
+def command(texts, queries):
+    """Whole processes. Notes of five sentences give the reranker as much as it ever reads."""
+    with team("") as (_, (user,)):
+        for number in range(COMMAND_NOTES):
+            user.cli("remember", " ".join(texts[5 * number : 5 * number + 5]))
+        eventually(lambda: "cross-encoder" in user.cli("status"), seconds=300)
+        seconds = defaultdict(list)
+        for query in queries:
+            for args in (["--version"], ["search", " ".join(query.split()[:QUERY_WORDS])]):
+                start = time.perf_counter()
+                user.cli(*args)
+                seconds[args[0]].append(time.perf_counter() - start)
+    version, search = map(p50, seconds.values())
+    print(f"the command: {search * 1000:.0f} ms, {search / version:.2f} times `--version`")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rows", type=int, default=100_000, help="in the larger database")
-    parser.add_argument("--projects", type=int, default=20)
-    parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument(
+        "--rows", type=int, default=200_000, help="in the larger project; 0 for the command alone"
+    )
+    parser.add_argument("--small", type=int, default=5000, help="in the smaller")
+    parser.add_argument("--notes", type=float, default=0.5, help="the share of the rows that are memories")
+    parser.add_argument("--queries", type=int, default=40)
     given = parser.parse_args()
-    if not (0 < given.projects * 10 <= given.rows and 2 <= given.queries <= 500):
-        parser.error("give at least 1 project, 10 rows for each, and from 2 to 500 queries")
+    if not (given.small >= 1000 and 0.1 <= given.notes <= 0.9 and 3 <= given.queries <= 500):
+        parser.error("give at least 1,000 rows, a share from 0.1 to 0.9, and from 3 to 500 queries")
     texts = sentences(SENTENCES + given.queries)
-    texts, queries = texts[:SENTENCES], [" ".join(each.split()[:QUERY_WORDS]) for each in texts[SENTENCES:]]
-    with database.stage() as stage:
-        model = database.model(stage.project(stage.database(), "model"))
-        vectors = numpy.array([model.embed(text) for text in texts], numpy.float32)
-        counts = given.rows // 10, given.rows
-        small, large = sizes = [filled(stage, each, given.projects, texts, model, vectors) for each in counts]
-        measure(sizes, queries, model, vectors)
-    print(f"{'rows':>8}{'projects':>10}{'median ms':>11}{'p95 ms':>9}{'vector recall':>15}")
-    for size in sizes:
-        times = f"{p50(size.seconds) * 1000:11.1f}{p95(size.seconds) * 1000:9.1f}"
-        print(f"{size.rows:8,}{given.projects:10}{times}{statistics.mean(size.recalls):15.3f}")
-    print(f"ratio of the medians: {p50(large.seconds) / p50(small.seconds):.2f}")
+    texts, queries = texts[:SENTENCES], texts[SENTENCES:]
+    if given.rows:
+        with database.stage() as stage:
+            compare(stage, (given.small, given.rows), given.notes, texts, queries)
+    command(texts, queries)
+
+
+def compare(stage, counts, notes, texts, queries):
+    models = database.models(stage.project(stage.database(), "models"))
+    embedded = {
+        of_memory: (model, numpy.array([model.embed(text) for text in texts], numpy.float32))
+        for of_memory, model in ((True, models.whole), (False, models.passages))
+    }
+    sizes = [filled(stage, count, notes, texts, embedded) for count in counts]
+    report(sizes, embedded, queries)
+
+
+def report(sizes, embedded, queries):
+    print(f"{'rows':<20}{''.join(f'{size.rows:10,}' for size in sizes)}{'ratio':>8}")
+    for of_memory, label in ((True, "recall of memories"), (False, "recall of turns")):
+        means = (statistics.mean(recall(size, of_memory, *embedded[of_memory], queries)) for size in sizes)
+        print(f"{label:<20}{''.join(f'{mean:10.3f}' for mean in means)}", flush=True)
+    measure(sizes, queries)
+    for name in WORK:
+        small, large = (p50(size.figures[name]) * 1000 for size in sizes)
+        print(f"{f'{name}, ms':<20}{small:10.1f}{large:10.1f}{large / small:8.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,15 @@ def alike(first: str, second: str) -> bool:
     return not waiting
 
 
+def shares(text: str) -> list[str]:
+    """The text's words dealt into so many hands that whatever is `alike` has all of one."""
+    words = [
+        word for word in re.sub(r"\S+n['\N{RIGHT SINGLE QUOTATION MARK}]t\b", "", text).split() if gist(word)
+    ]
+    hands = len(gist(text)) // 6 + 2  # a word in six may be missing, and one more be spelled another way
+    return [" ".join(words[first::hands]) for first in range(min(hands, len(words)))]
+
+
 def _turned(text: str) -> list[str]:
     """Reads `For exports, use Parquet` as `use Parquet for exports`."""
     opening, _, rest = text.partition(", ")

@@ -102,7 +102,7 @@ def load(scope: ProjectScope, name: str) -> Model | None:
     with _loading:
         if name not in _loaded or _loaded[name].folder != folder:
             try:
-                _loaded[name] = _open(name, folder, download=not given)
+                _loaded[name] = _open(name, folder, fetch=not given)
             except Exception as error:  # the hub, the tokenizer and onnxruntime share no base class
                 why = f"{name} could not be loaded ({one_line(str(error), 160)})"
                 failure = {"model": name, "files": _files(folder), "why": why, "at": time.time()}
@@ -122,10 +122,14 @@ def _failure(scope: ProjectScope, name: str) -> dict[str, Any] | None:
 
 
 def _folder(scope: ProjectScope, name: str) -> Path:
+    given = scope.settings().embedding_folder
+    return given.expanduser() if given else cached_folder(name)
+
+
+def cached_folder(name: str) -> Path:
     from platformdirs import user_cache_path
 
-    given = scope.settings().embedding_folder
-    return given.expanduser() if given else user_cache_path("controlplane") / "models" / quote(name, safe="")
+    return user_cache_path("controlplane") / "models" / quote(name, safe="")
 
 
 def _files(folder: Path) -> str:
@@ -136,14 +140,14 @@ def _complete(folder: Path) -> Path:
     return folder / ".complete"
 
 
-def _open(name: str, folder: Path, *, download: bool) -> Model:
+def _open(name: str, folder: Path, *, fetch: bool) -> Model:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     known = _description(name)
-    if download and not _complete(folder).exists():
-        _download(known["sources"]["hf"], [known["model_file"], *known["additional_files"]], folder)
+    if fetch and not _complete(folder).exists():
+        download(known["sources"]["hf"], [known["model_file"], *known["additional_files"]], folder)
     from fastembed import TextEmbedding
 
     engine = TextEmbedding(name, cache_dir=str(folder), specific_model_path=str(folder), threads=1)
@@ -164,7 +168,7 @@ def _description(name: str) -> dict[str, Any]:
     return _description(name)
 
 
-def _download(repository: str, weights: Sequence[str], folder: Path) -> None:
+def download(repository: str, weights: Sequence[str], folder: Path) -> None:
     """Not left to fastembed, which sleeps between retries while somebody waits for a search."""
     from huggingface_hub import snapshot_download
 

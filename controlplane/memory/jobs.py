@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from controlplane.memory import briefing, claiming, embedding, note_cache, searching
+from controlplane.memory import briefing, claiming, embedding, indexing, note_cache
 from controlplane.memory.extraction import job
 from controlplane.store.journal import file_claims as local_claims
 from controlplane.store.journal import memory_sessions
@@ -28,7 +28,7 @@ def refresh_notes(scope: ProjectScope) -> None:
 
 def embed(scope: ProjectScope) -> bool:
     """Also keeps the model ready for prompts, if there are memories to compare them with."""
-    more = searching.embed_waiting(scope, BATCH)
+    more = indexing.embed_waiting(scope, BATCH)
     if (held := note_cache.held(scope)) and held.vectors:
         embedding.load(scope, held.model)
     return more

@@ -15,8 +15,8 @@ from controlplane.store.scope import ProjectScope
 if TYPE_CHECKING:
     from pgvector import HalfVector
 
-if TYPE_CHECKING:
     from controlplane.memory.relevance import Index
+    from controlplane.store.postgres.connection import Connection
 
 MAX_MEMORIES = 5000
 MAX_FOLLOW_UPS = 200
@@ -25,7 +25,8 @@ FOLLOW_UPS = "memory.follow-ups"
 
 @dataclass
 class NoteCache:
-    revision: str
+    basis: str
+    snapshot: str  # what Postgres had committed when it was last asked
     mark: object  # of the last change that was made on this machine
     model: str
     memories: list[dict[str, Any]]
@@ -52,31 +53,47 @@ def outdate(scope: ProjectScope) -> None:
 
     write_atomic(scope.home.path / "memories.changed", os.urandom(4).hex())
     with scope.postgres() as db:
-        _cache_follow_ups(scope, memories.injectable(db, scope.project.id, MAX_FOLLOW_UPS))
+        _cache_follow_ups(scope, memories.follow_ups(db, scope.project.id, MAX_FOLLOW_UPS))
 
 
 def refresh(scope: ProjectScope) -> NoteCache:
-    from controlplane.memory import embedding
-    from controlplane.memory.relevance import Index
-    from controlplane.store.postgres import memories, projects, search
+    """Fetches only what has changed. Once a day it fetches all, since confidence decays."""
+    from controlplane.store.postgres import memories
 
     project = scope.project.id
     with _refreshing:
         seen, cached = mark(scope), held(scope)
         with scope.postgres() as db:
             revision = memories.revision(db, project)
-            if not cached or cached.revision != revision:
-                model = embedding.note_wanted(scope, projects.settings(db, project)["embedding_model"])
-                rows = memories.injectable(db, project, MAX_MEMORIES)
-                rows.sort(key=lambda row: row["id"])
-                texts = _texts(rows)
-                index = cached.index if cached and _texts(cached.memories) == texts else Index(texts)
-                vectors = search.memory_vectors(db, project, model, [row["id"] for row in rows])
-                cached = _caches[scope.home, project] = NoteCache(revision, seen, model, rows, index, vectors)
-        cached.mark = seen
+            if not cached or cached.basis != revision["basis"]:
+                cached = _fetched(scope, db, None, None)
+            elif changed := memories.changed(db, project, cached.snapshot, MAX_MEMORIES):
+                cached = _fetched(scope, db, cached, changed if len(changed) < MAX_MEMORIES else None)
+        cached.basis, cached.snapshot, cached.mark = revision["basis"], revision["snapshot"], seen
+        _caches[scope.home, project] = cached
         if mark(scope) == seen:
             _cache_follow_ups(scope, cached.memories)
     return cached
+
+
+def _fetched(scope: ProjectScope, db: Connection, old: NoteCache | None, ids: list[str] | None) -> NoteCache:
+    """With these memories fetched anew, or all."""
+    from controlplane.memory import embedding
+    from controlplane.memory.relevance import Index
+    from controlplane.store.postgres import memories, projects, vectors
+
+    project, outdated = scope.project.id, set(ids or ())
+    model = embedding.note_wanted(scope, projects.settings(db, project)["embedding_model"])
+    rows = memories.injectable(db, project, MAX_MEMORIES, ids)
+    known = vectors.memory_vectors(db, project, model, [row["id"] for row in rows])
+    if old and ids:
+        rows += [each for each in old.memories if each["id"] not in outdated]
+        known |= {id: vector for id, vector in old.vectors.items() if id not in outdated}
+    rows.sort(key=lambda row: (row["due"] is not None, row["confidence"], row["at"]), reverse=True)
+    rows = sorted(rows[:MAX_MEMORIES], key=lambda row: row["id"])
+    index = old.index if old and _texts(old.memories) == _texts(rows) else Index(_texts(rows))
+    kept = {row["id"]: known[row["id"]] for row in rows if row["id"] in known}
+    return NoteCache("", "", None, model, rows, index, kept)
 
 
 def cosines(cached: NoteCache, vector: list[float], at_least: float) -> dict[int, float]:

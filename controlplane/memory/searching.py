@@ -1,30 +1,31 @@
-"""Hybrid search over memories, checkpoints and the archive."""
+"""Search over memories, checkpoints, the archive and the sources of truth."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line, printable
-from controlplane.memory import embedding, notes, ranking
+from controlplane.memory import answers, indexing, notes, passages, sections
 from controlplane.memory.notes import Record
-from controlplane.store.postgres import members, memories, projects
+from controlplane.memory.retrieval import Retrieval
+from controlplane.memory.sections import Document
+from controlplane.store.postgres import members, memories
 from controlplane.store.postgres import search as index
-from controlplane.store.scope import ProjectScope, Scope
+from controlplane.store.scope import Scope
 
 Halves = Literal["hybrid", "lexical", "dense"]
 
-TURN_KINDS = ("request", "message", "reasoning", "tool", "subagent", "notification", "compaction")
-KINDS = ("memory", *notes.KINDS, "checkpoint", "turn", *TURN_KINDS)
+TURN_KINDS = (
+    *("request", "message", "reasoning", "tool", "subagent", "notification", "compaction", "plan", "answer"),
+)
+DOCUMENT_KINDS = ("document", "section")
+KINDS = ("memory", *notes.KINDS, "checkpoint", "turn", *TURN_KINDS, *DOCUMENT_KINDS)
 MAX_QUERY_CHARACTERS = 2000
 MAX_HITS = 100
-POOL = 100  # from each half
-EXCERPT_CHARACTERS = 400
-CATCH_UP = 64
+SPARE = 25  # candidates beyond the limit
 
 
 def search(
@@ -33,69 +34,77 @@ def search(
     *,
     limit: int = 10,
     filters: Mapping[str, Any] | None = None,
+    documents: Sequence[Document] = (),
     halves: Halves = "hybrid",
 ) -> list[Record]:
-    """The best hits. `filters` may have `kind`, `person`, `client`, `file`, `since` and `until`.
+    """The best hits, or none. `filters` may have `kind`, `person`, `client`, `file`, `since` and `until`.
 
-    A hit has `id`, `source`, `kind`, `text`, `person`, `client`, `session`, `task`, `at`, `files` and
-    `score`. A memory has its other fields too, and its whole text; other long text is cut to what matches.
+    A hit has `id`, `source`, `kind`, `text`, `person`, `client`, `session`, `task`, `at`, `files`,
+    `score` and `weak`. A memory has its other fields too, and its whole text; other hits are one passage.
     """
     query = _checked(query, limit)
     narrowed, project = _filters(scope, filters or {}), scope.project.id
-    model = _model(scope) if halves != "lexical" else None
-    vector = model.embed(query) if model else []
+    models = indexing.catch_up(scope) if halves != "lexical" else None
+    named = {each.name: each for each in documents if _passes(each, narrowed)}
+    parts = [part for each in named.values() for part in sections.of(each)]
     with scope.postgres() as db:
         index.prepare(db)
         if narrowed.person:
             _need_person(members.everybody(db, project), narrowed.person)
-        matches = index.lexical(db, project, query, narrowed, POOL) if halves != "dense" else []
-        around = index.neighbours(db, project, (match["n"] for match in matches)) if matches else []
-        lexical = ranking.in_context(matches, around)
-        cosines = index.nearest(db, project, model.name, vector, narrowed, POOL) if model else {}
-        entries = index.candidates(db, project, {*lexical, *cosines}, narrowed, model.name if model else "-")
-        weight = matches[0]["weight"] if matches else 0
-        period = dates.period_named(query, datetime.now())
-        best = ranking.fuse(entries, lexical, weight, cosines, period)[:limit]
-        hits = index.hits(db, project, (n for n, _ in best))
+        found = Retrieval(scope, db, query, narrowed, narrowed.kind not in DOCUMENT_KINDS, parts)
+        if halves != "dense":
+            found.by_words()
+        if models:
+            found.by_meaning(models)
+        ranked = found.ranked()
+        wanted = {n for n, _ in ranked[: limit + SPARE]}
+        wanted.update([found.replies[n] for n in wanted if n in found.replies])
+        scores = {n: score for n, score in ranked if n in wanted}
+        hits = index.hits(db, project, (n for n in scores if n > 0))
         ids = [hit["id"] for hit in hits.values() if hit["source"] == "memory"]
         stored = {row["id"]: row for row in memories.by_ids(db, project, ids)} if ids else {}
-    return [
-        _shown(scope, hits[n], stored, query) | {"score": round(score, 3)} for n, score in best if n in hits
-    ]
+    for hit in hits.values():
+        hit["memory"] = stored.get(hit["id"])
+    candidates = [_candidate(found, n, scores[n], hits.get(n)) for n in scores if n < 0 or n in hits]
+    shown = []
+    for each in answers.chosen(query, candidates, found.replies, models)[:limit]:
+        if each.n < 0:
+            section = parts[~each.n].section
+            hit = sections.record(section, named[section.name]) | {"text": each.passage}
+        elif memory := hits[each.n].pop("memory"):
+            hit = notes.shown(scope.root, memory)
+        else:
+            hit = _cut(hits[each.n], each)
+        shown.append(hit | {"score": round(each.score, 3), "weak": each.weak})
+    return shown
 
 
-def embed_waiting(scope: ProjectScope, limit: int, *, own: bool = True) -> bool:
-    """Embed up to `limit` entries. Returns True if more may be waiting."""
-    if embedding.obstacle(scope, embedding.wanted(scope)):
-        return False
-    name, waiting = _waiting(scope, limit, own=own)
-    model = embedding.load(scope, name) if waiting else None
-    if model:
-        _embed(scope, model, waiting)
-    return bool(model) and len(waiting) == limit
+def _candidate(found: Retrieval, n: int, score: float, hit: Record | None) -> answers.Candidate:
+    evidence = score, found.shares.get(n, 0), found.cosines.get(n, 0)
+    if not hit:
+        return answers.Candidate(n, "section", "", [found.parts[~n].placed], *evidence)
+    texts = passages.split(hit["text"], hit["kind"]) or [""]
+    origin = hit["memory"]["origin"] if hit["memory"] else ""
+    return answers.Candidate(
+        n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, [])
+    )
 
 
-def _model(scope: Scope) -> embedding.Model | None:
-    """Also embeds the latest memories, so that one is found by meaning at once, and with no worker."""
-    if not scope.settings().embeddings:
-        return None
-    name, waiting = _waiting(scope, CATCH_UP, own=False)
-    model = embedding.load(scope, name)
-    if model and waiting:
-        _embed(scope, model, waiting)
-    return model
+def _cut(hit: Record, chosen: answers.Candidate) -> Record:
+    """A checkpoint is its task's title and the line that matches."""
+    title, text = hit.pop("title"), chosen.passage
+    if hit["source"] == "checkpoint":
+        return hit | {"text": "\n".join(dict.fromkeys((one_line(title or text, 600), text)))}
+    return hit | {"text": f"{'…' * (text != chosen.texts[0])}{text}{'…' * (text != chosen.texts[-1])}"}
 
 
-def _waiting(scope: ProjectScope, limit: int, *, own: bool) -> tuple[str, list[Record]]:
-    with scope.postgres() as db:
-        name = embedding.note_wanted(scope, projects.settings(db, scope.project.id)["embedding_model"])
-        return name, index.unembedded(db, scope.project.id, scope.project.member, name, limit, own=own)
-
-
-def _embed(scope: ProjectScope, model: embedding.Model, entries: list[Record]) -> None:
-    vectors = {entry["n"]: model.embed(entry["text"]) for entry in entries}
-    with scope.postgres() as db:
-        index.save_vectors(db, scope.project.id, model.name, vectors)
+def _passes(document: Document, filters: index.Filters) -> bool:
+    """A document has no one author, client or time."""
+    return (
+        filters.kind in (None, *DOCUMENT_KINDS)
+        and not (filters.person or filters.client or filters.since or filters.until)
+        and (not filters.file or f"/{filters.file}/" in f"/{document.name}/")
+    )
 
 
 def _checked(query: str, limit: int) -> str:
@@ -134,28 +143,3 @@ def _kind(given: str) -> str:
     if (kind := given.strip().lower()) not in KINDS:
         raise ControlplaneError(f"There is no kind `{one_line(given, 40)}`. There are: {', '.join(KINDS)}.")
     return kind
-
-
-def _shown(scope: Scope, hit: Record, stored: Mapping[str, Record], query: str) -> Record:
-    if hit["id"] in stored:
-        return notes.shown(scope.root, stored[hit["id"]])
-    if hit["source"] != "checkpoint":
-        return hit | {"text": excerpt(hit["text"], query)}
-    title, _, rest = hit["text"].partition("\n")
-    return hit | {"text": f"{one_line(title, 120)}\n{excerpt(rest, query)}".strip()}
-
-
-def excerpt(text: str, query: str) -> str:
-    """The stretch of a long text with the most of the query's words."""
-    if len(text) <= EXCERPT_CHARACTERS:
-        return text
-    stems = {re.escape(word[: max(4, len(word) - 3)]) for word in re.findall(r"[^\W_]{3,}", query.lower())}
-    found = list(re.finditer("|".join(stems), text, re.IGNORECASE))[:300] if stems else []
-
-    def covered(start: int) -> int:
-        reach = start + EXCERPT_CHARACTERS * 3 // 4
-        return sum(map(len, {each[0].lower() for each in found if start <= each.start() < reach}))
-
-    start = max(0, max((each.start() for each in found), key=covered, default=0) - EXCERPT_CHARACTERS // 5)
-    end = start + EXCERPT_CHARACTERS
-    return f"{'…' if start else ''}{text[start:end].strip()}{'…' if end < len(text) else ''}"

@@ -17,7 +17,7 @@ from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import scrubbed
 from controlplane.core.text import one_line
-from controlplane.memory import claiming, embedding, note_cache, notes, subjects
+from controlplane.memory import claiming, embedding, note_cache, notes, search_models, subjects
 from controlplane.memory.notes import KINDS, Record, provenance
 from controlplane.memory.searching import search
 from controlplane.store.journal import outbox
@@ -183,7 +183,12 @@ def claims(scope: ProjectScope) -> list[Record]:
 
 def search_state(scope: ProjectScope) -> str:
     """One line: hybrid, or lexical and why. Loads no model and needs no Postgres."""
-    return embedding.state(scope)
+    state, failure = embedding.state(scope), search_models.failure(scope)
+    if not state.startswith("hybrid") or embedding.wanted(scope) != embedding.DEFAULT_MODEL:
+        return state
+    if search_models.is_ready(scope):
+        return f"{state}, {search_models.RETRIEVER} and {search_models.RERANKER}"
+    return f"{state} alone: {failure['why']}" if failure else state
 
 
 def _new(

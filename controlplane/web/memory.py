@@ -10,9 +10,10 @@ from fastapi.responses import RedirectResponse
 
 from controlplane.clients.callers import caller
 from controlplane.core.errors import ControlplaneError, UnreachableError
-from controlplane.memory import notes, searching, service
+from controlplane.memory import notes, service
 from controlplane.store.postgres import memories, projects
 from controlplane.web.visits import PAGE_ROWS, PageNumber, Visit, Visiting
+from controlplane.worker import searches
 
 router = APIRouter(prefix="/memory")
 
@@ -40,17 +41,14 @@ def notes_page(
 
 @router.get("/search")
 def search(visit: Visiting, q: str = "", kind: str = "") -> Response:
-    hits, problem = [], ""
+    found, problem = searches.Found([], ""), ""
     try:
-        hits = searching.search(visit.scope, q, limit=HITS, filters={"kind": kind})
+        found = searches.search(visit.scope, q, HITS, {"kind": kind})
     except UnreachableError:
         raise
     except ControlplaneError as error:
         problem = str(error)
-    method = service.search_state(visit.scope)
-    return visit.page(
-        "search", 400 if problem else 200, q=q, kind=kind, hits=hits, problem=problem, method=method
-    )
+    return visit.page("search", 400 if problem else 200, q=q, kind=kind, problem=problem, **found._asdict())
 
 
 @router.get("/{id:uuid}")

@@ -75,17 +75,23 @@ def start_and_wait(home: Home) -> bool:
 
 def ask(home: Home, order: str, seconds: float = PING_SECONDS) -> bool:
     """Send `ping`, `drain` or `stop`. True once the worker has carried it out."""
+    return answer(home, (order,), seconds) is not None
+
+
+def answer(home: Home, order: tuple[str, ...], seconds: float) -> bytes | None:
+    """None unless the worker gave the whole of it."""
     import socket
 
     try:
         with socket.socket(socket.AF_UNIX) as worker:
             worker.settimeout(seconds)
             worker.connect(str(home.worker_socket))
-            worker.sendall(marshal.dumps((order,), 4))
+            worker.sendall(marshal.dumps(order, 4))
             worker.shutdown(socket.SHUT_WR)
-            return worker.recv(1) == b"\0"
+            given = b"".join(iter(lambda: worker.recv(1 << 16), b""))
     except OSError:
-        return False
+        return None
+    return given[:-1] if given.endswith(b"\0") else None
 
 
 def stop(home: Home) -> bool:

@@ -9,7 +9,7 @@ from controlplane.guard import jobs as guard
 from controlplane.memory import jobs as memory
 from controlplane.store.scope import Job, ProjectScope
 from controlplane.vault import jobs as vault
-from controlplane.worker import delivery, self_report, team_jobs
+from controlplane.worker import delivery, searches, self_report, team_jobs
 
 
 def every() -> list[Job]:
@@ -19,6 +19,7 @@ def every() -> list[Job]:
         *continuity.jobs(registry.transcripts),
         *sources.JOBS,
         *memory.JOBS,
+        *searches.JOBS,
         *team_jobs.JOBS,
         *self_report.JOBS,
         *vault.JOBS,

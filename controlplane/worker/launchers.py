@@ -51,10 +51,12 @@ cat >/dev/null
 [ "$2" = SessionStart ] && echo {notice}
 exit 0
 """
+# Codex gives an MCP server almost none of the environment, and these say where the models are kept.
+CACHE_VARIABLES = ("XDG_CACHE_HOME", "HF_HOME")
 MCP = """\
 #!/bin/sh
 # Written by `controlplane init`. Argument: CLIENT
-exec {python} -I -m controlplane mcp --home {home} --client "$1"
+{cache}exec {python} -I -m controlplane mcp --home {home} --client "$1"
 """
 
 
@@ -101,6 +103,8 @@ def _scripts(home: Home) -> dict[Path, str]:
         "notice": json.dumps({"systemMessage": GONE}),
     }
     quoted = {name: quote(str(word)) for name, word in words.items()}
+    given = {name: quote(os.environ[name]) for name in CACHE_VARIABLES if os.environ.get(name)}
+    quoted["cache"] = "".join(f'[ -n "${name}" ] || export {name}={path}\n' for name, path in given.items())
     return {home.launcher: HOOK.format(**quoted), home.launcher.with_name("mcp"): MCP.format(**quoted)}
 
 

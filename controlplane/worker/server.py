@@ -90,6 +90,11 @@ class Server:
         if order == "hook":
             self._hook(peer, Request.of(*fields))
             return
+        if order == "search":
+            from controlplane.worker import searches
+
+            self.last_hook = time.monotonic()
+            peer.sendall(searches.answer(self._dispatcher.journal, *fields))
         if order == "drain":
             self._deferred.put(self._dispatcher.replay_held)
         if order == "stop":

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from controlplane.core.home import Home
-from controlplane.memory import embedding, injection
+from controlplane.memory import embedding, injection, search_models, service
 from controlplane.store.journal.database import Journal
 from tests.support.memories import insert
 
@@ -21,9 +21,9 @@ def scope(scope, monkeypatch):
 def model(scope):
     """Switches the real model on for `scope`."""
     scope.home.settings.write_text("")
-    loaded = embedding.load(scope, embedding.DEFAULT_MODEL)
-    assert loaded, embedding.state(scope)
-    return loaded
+    loaded = search_models.load(scope, embedding.DEFAULT_MODEL, download=True)
+    assert loaded and loaded.reranker, service.search_state(scope)
+    return loaded.whole
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
-from controlplane.memory import embedding, jobs, service
-from controlplane.store.postgres import search as index
+from controlplane.memory import embedding, jobs, retrieval, search_models, service, words
+from controlplane.store.postgres import vectors
 from tests.support.memories import add_checkpoint, add_task, add_turn, found, insert, sql
 
 STALE = "getOrderById in src/orders/repo_cache.py serves stale rows; see HTTPServerError."
@@ -44,14 +44,40 @@ def test_identifiers_and_paths_are_found_whole_and_in_pieces(scope, query):
     assert found(scope, query)[0] == STALE
 
 
-def test_the_shortlist_of_vectors_is_the_closest_of_what_the_filters_leave(scope, model, monkeypatch):
-    monkeypatch.setattr(index, "SHORTLIST", 1)
-    for text in (STALE, PICTURES, LOGIN):
-        service.remember(scope, text)
-    add_turn(scope, "User authentication is done.")
+@pytest.mark.parametrize("few", [0, 2000], ids=["by the index", "one by one"])
+def test_the_nearest_are_of_what_the_member_may_see_and_the_filters_leave(model, colleague, monkeypatch, few):
+    ann, bo = colleague("ann"), colleague("bo")
+    monkeypatch.setattr(vectors, "FEW", few)
+    monkeypatch.setattr(retrieval, "POOL", 1)
+    for text, kind in ((STALE, "note"), (PICTURES, "note"), (LOGIN, "note"), ("Users authenticate.", "fix")):
+        service.remember(ann, text, kind=kind)
+    add_turn(ann, "Photos are scaled down on upload.")
+    add_turn(bo, "Image resizing is done on upload.")
+    embed_all(ann), embed_all(bo)
+    assert set(found(ann, "image resizing")) == {PICTURES, "Photos are scaled down on upload."}
+    assert found(ann, "user authentication", kind="note") == [LOGIN]
+    assert {row["private_to"] for row in sql(ann, "SELECT * FROM passages")} == {"", ann.project.member}
+    (theirs,) = sql(bo, "SELECT n FROM passages WHERE private_to <> ''")
+    sql(ann, "SELECT save_passages(%s, %s, 'x', 'x', '{}')", (ann.project.id, theirs["n"]))
+    assert sql(bo, "SELECT n FROM passages WHERE private_to <> ''") == [theirs]
+
+
+def test_a_hit_is_the_passage_that_answers_and_nothing_is_said_when_none_does(scope, model):
+    report = "\n\n".join(f"Step {number} went well. " + "The tests of it pass. " * 20 for number in range(8))
+    add_turn(scope, f"{report}\n\n## Why it hung\n\nThe importer waited for a lock that the nightly job held.")
+    add_turn(scope, "Let me check why the importer hung.")
+    service.remember(scope, PICTURES)
     embed_all(scope)
-    assert found(scope, "image resizing") == [PICTURES]
-    assert found(scope, "user authentication", kind="note") == [LOGIN]
+    assert found(scope, "why did the importer hang?")[0].endswith("a lock that the nightly job held.")
+    assert len(found(scope, "why did the importer hang?")[0]) < 610
+    assert found(scope, "why did we choose Kafka over RabbitMQ for the billing events?") == []
+
+
+def test_among_common_words_the_entry_with_all_of_them_is_found(scope, monkeypatch):
+    monkeypatch.setattr(words, "COMMON", 3)
+    for number, text in enumerate(["the cache is warm", "the queue is long"] * 6 + ["the cache feeds the queue"]):
+        add_turn(scope, f"{text} {number}", session_id=f"s{number}")
+    assert found(scope, "cache queue")[0] == "the cache feeds the queue 12"
 
 
 def test_few_hits_are_not_padded_with_unrelated_turns(scope, model):
@@ -67,7 +93,7 @@ def test_meaning_is_found_without_a_shared_word(scope, model):
         service.remember(scope, text)
     assert found(scope, "user authentication")[0] == LOGIN
     assert found(scope, "image resizing")[0] == PICTURES
-    assert service.search_state(scope) == f"hybrid, with {model.name}"
+    assert service.search_state(scope).startswith(f"hybrid, with {model.name}")
 
 
 def test_all_three_sources_are_searched_and_read_in_full(scope):
@@ -79,7 +105,7 @@ def test_all_three_sources_are_searched_and_read_in_full(scope):
     service.remember(scope, "Parquet needs pyarrow.")
     hits = {hit["source"]: hit for hit in service.search(scope, "parquet")}
     assert hits.keys() == {"memory", "checkpoint", "turn"}
-    assert "parquet writer" in hits["turn"]["text"] and len(hits["turn"]["text"]) < 410
+    assert "parquet writer" in hits["turn"]["text"] and len(hits["turn"]["text"]) < 610
     assert service.read(scope, turn)["text"] == long
     assert sql(scope, "SELECT used_at FROM events")[0]["used_at"].year > 2020
     for id in (checkpoint, task):
@@ -91,7 +117,9 @@ def test_a_checkpoint_is_shown_without_its_bookkeeping(scope):
     git = {"branch": "parquet", "commit": "7d" * 20}
     add_checkpoint(scope, task, {"title": "Move exports", "task": task, "status": "open", "git": git})
     (hit,) = service.search(scope, "exports")
-    assert hit["text"].splitlines() == ["Move exports", "parquet"]
+    assert hit["text"] == "Move exports"
+    add_checkpoint(scope, task, {"title": "Move exports", "files": ["a.py"], "next_step": "Compress with zstd."})
+    assert found(scope, "zstd") == ["Move exports\nCompress with zstd."]
 
 
 def test_a_task_appears_once_and_what_was_saved_on_purpose_stays_findable(scope):
@@ -107,9 +135,12 @@ def test_a_task_appears_once_and_what_was_saved_on_purpose_stays_findable(scope)
 def test_an_answer_is_found_by_the_words_of_its_question(scope):
     add_turn(scope, "Which port does staging use?", "request")
     add_turn(scope, "total 0", "tool", command="ls")
+    add_turn(scope, "Let me look.")
+    add_turn(scope, "I'll read the settings.")
     add_turn(scope, "That would be 8443.")
     add_turn(scope, "Something else.", session_id="s2")
-    assert found(scope, "staging port") == ["Which port does staging use?", "That would be 8443."]
+    assert found(scope, "staging port") == ["That would be 8443."]
+    assert found(scope, "staging port", kind="request") == ["Which port does staging use?"]
 
 
 def test_searches_do_not_echo(scope):
@@ -182,7 +213,7 @@ def test_bad_input_is_refused_with_its_cause(scope, query, options, cause):
 @given(st.text(st.sampled_from("'\"\\%:&|!()*;-\0é漢 ab"), max_size=30))
 def test_a_query_is_only_text(scope, noise):
     service.remember(scope, PICTURES)
-    assert found(scope, f"{noise} thumbnails") == [PICTURES]
+    assert found(scope, f"{noise} thumbnails are made by a background worker") == [PICTURES]
 
 
 def test_the_index_and_vectors_follow_their_source(scope, model):
@@ -190,7 +221,7 @@ def test_the_index_and_vectors_follow_their_source(scope, model):
     embed_all(scope)
     assert found(scope, "user authentication") == [LOGIN]
     sql(scope, "UPDATE events SET text = %s", (PICTURES,))
-    assert sql(scope, "SELECT vector FROM embeddings") == [{"vector": None}]
+    assert sql(scope, "SELECT vector FROM passages") == []
     assert (found(scope, "passwords"), found(scope, "thumbnails")) == ([], [PICTURES])
     sql(scope, "DELETE FROM events WHERE id = %s", (turn,))
     assert sql(scope, "SELECT n FROM search_entries UNION SELECT n FROM embeddings") == []
@@ -230,19 +261,34 @@ def test_a_change_of_model_never_mixes_vectors(scope, model, tmp_path):
     use_model(scope, "team/tuned")
     scope.home.settings.write_text(f"embedding_folder = '{tmp_path}'\n")
     embed_all(scope)
-    assert sql(scope, "SELECT model FROM embeddings") == [
-        {"model": model.name}
-    ]  # kept while the new one fails
+    assert sql(scope, "SELECT model FROM passages") == [{"model": search_models.RETRIEVER}]  # while it fails
 
     scope.home.settings.write_text(f"embedding_folder = '{model.folder}'\n")
     assert (found(scope, "user authentication"), found(scope, "passwords")) == ([], [LOGIN])
     embed_all(scope)
-    assert sql(scope, "SELECT model FROM embeddings") == [{"model": "team/tuned"}]
+    assert sql(scope, "SELECT model FROM passages") == [{"model": "team/tuned"}]
     assert found(scope, "user authentication") == [LOGIN]
 
     use_model(scope, "team/other")
     embed_all(scope)
     assert "holds team/tuned, and the project now uses team/other" in service.search_state(scope)
+
+
+def test_vectors_of_whole_texts_serve_until_there_are_passages_and_then_stay(scope, model, monkeypatch):
+    """They are what an earlier version makes and reads, and a machine that has only its model."""
+    add_turn(scope, LOGIN)
+    scope.home.settings.write_text(f"embedding_folder = '{model.folder}'\n")
+    embed_all(scope)
+    assert "alone: cross-encoder" in service.search_state(scope)
+    assert found(scope, "user authentication") == [LOGIN]
+    wholes = sql(scope, "SELECT model, vector::text FROM embeddings WHERE model <> ''")
+
+    scope.home.settings.write_text("")
+    monkeypatch.setattr(retrieval, "BACKLOG", 1)
+    assert found(scope, "user authentication") == [LOGIN]
+    embed_all(scope)
+    assert sql(scope, "SELECT model FROM passages") == [{"model": search_models.RETRIEVER}]
+    assert sql(scope, "SELECT model, vector::text FROM embeddings") == wholes
 
 
 def test_a_mistyped_person_is_refused(scope):

@@ -49,6 +49,7 @@ READING_PRIVATE = (
     "SELECT 1 FROM search_entries WHERE private_to = %(ana)s",
     "SELECT 1 FROM embeddings WHERE private_to = %(ana)s",
     "SELECT 1 FROM search_matches(%(p)s, ARRAY(SELECT term FROM search_words(%(p)s, %(private)s)))",
+    "SELECT 1 FROM search_holding(%(p)s, ARRAY(SELECT term FROM search_words(%(p)s, %(private)s)), 9)",
     "SELECT 1 FROM pg_stats WHERE tablename IN ('events', 'checkpoint_details', 'search_entries')",
     "INSERT INTO task_shares (project_id, task_id, author) VALUES (%(p)s, %(task)s, %(ana)s)",
     """UPDATE projects SET settings = '{"share_transcripts": true}'""",
@@ -214,4 +215,5 @@ def test_every_table_is_exported_or_can_be_made_again(team):
         left = set(relations(db, "r")) - set(transfer.TABLES)
     of_the_server = {"alembic_version", "logins", "projects", "project_keys"}
     of_the_server |= {"policy_revisions", "lost_policies", "deliveries"}
-    assert left == of_the_server | {"machines", "file_claims", "search_entries", "embeddings"}
+    derived = {"search_entries", "embeddings", "passages", "memory_changes"}
+    assert left == of_the_server | derived | {"machines", "file_claims"}

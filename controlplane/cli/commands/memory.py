@@ -1,4 +1,4 @@
-"""Team memory: `remember`, `search` and `memory`."""
+"""Team memory: `remember` and `memory`."""
 
 from __future__ import annotations
 
@@ -52,39 +52,6 @@ def remember(
     say(outcomes[saved["outcome"]].format(saved["id"][:8]))
 
 
-@app.command(context_settings=FREE_TEXT)
-def search(
-    query: str,
-    limit: Annotated[int, typer.Option(help="The most hits to show.")] = 10,
-    kind: Annotated[
-        str | None,
-        typer.Option(help="memory, checkpoint or turn; or a narrower kind, such as decision or tool."),
-    ] = None,
-    person: Annotated[str | None, typer.Option(help="Only what this member wrote.")] = None,
-    client: Annotated[str | None, typer.Option(help="Only what came through this client.")] = None,
-    file: Annotated[str | None, typer.Option(help="Only what concerns this file or folder.")] = None,
-    since: Annotated[
-        str | None, typer.Option(help="A date such as 2031-03-14, or an age such as 3d.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(help="A date, which is included, or an age.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Search memories, checkpoints and the archive, by words and by meaning."""
-    from controlplane.memory import service
-
-    scope = here()
-    if file and os.path.exists(file):
-        file = os.path.realpath(file)
-    filters = {"kind": kind, "person": person, "client": client, "file": file, "since": since, "until": until}
-    hits = service.search(scope, query, limit=limit, filters=filters)
-    if as_json:
-        print_json(hits)
-        return
-    _print_all(hits, "Nothing found.")
-    if not (state := service.search_state(scope)).startswith("hybrid"):
-        warn(f"Search is {state}.")
-
-
 @memory.command("list")
 def list_(
     kind: Kind = None,
@@ -102,7 +69,7 @@ def list_(
     if as_json:
         print_json(found)
     else:
-        _print_all(found, "No memories. `controlplane remember TEXT` adds one.")
+        print_records(found, "No memories. `controlplane remember TEXT` adds one.")
     if len(found) == limit:
         warn(f"These are the latest {limit}; --limit shows more.")
 
@@ -110,19 +77,19 @@ def list_(
 @memory.command()
 def show(id: Id, as_json: AsJson = False) -> None:
     """Show a memory with its history, or any other search hit, in full."""
-    from controlplane.memory import service
+    from controlplane.worker import searches
 
-    record = service.read(here(), id)
+    record = searches.read(here(), id)
     if as_json:
         print_json(record)
         return
-    _print_all([record], "")
+    print_records([record], "")
     for name in ("files", "session", "task", "confidence"):
         if value := record.get(name):
             say(f"{name.capitalize()}: {', '.join(value) if name == 'files' else value}")
     if record.get("history"):
         say("\nIt replaced:")
-        _print_all(record["history"], "")
+        print_records(record["history"], "")
 
 
 @memory.command()
@@ -168,7 +135,7 @@ def _absolute(files: list[str] | None) -> list[str]:
     return [os.path.abspath(file) for file in files or ()]
 
 
-def _print_all(records: list[dict[str, Any]], empty: str) -> None:
+def print_records(records: list[dict[str, Any]], empty: str) -> None:
     say("\n\n".join(map(_paragraph, records)) or empty)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from controlplane.continuity.sources.digest import MISSING, digests
+from controlplane.continuity.sources.digest import MISSING, digests, files_at
 from controlplane.continuity.sources.proposals import proposed
 from controlplane.core.errors import ControlplaneError, RejectedError, UnreachableError
 from controlplane.core.files import locked
@@ -22,7 +23,7 @@ from controlplane.store.scope import Job, ProjectScope, Scope
 if TYPE_CHECKING:
     from controlplane.store.postgres.connection import Connection
 
-__all__ = ["JOBS", "Source", "add", "lines", "listed", "proposed", "refresh", "remove"]
+__all__ = ["JOBS", "Source", "add", "files", "lines", "listed", "proposed", "refresh", "remove"]
 
 MAX_LOCATION = 500
 MAX_ABOUT = 200
@@ -68,6 +69,14 @@ def listed(scope: Scope, session: str = "") -> list[Source]:
     with suppress(UnreachableError):
         refresh(scope)
     return _with_states(scope, session, begins=False)
+
+
+def files(scope: Scope) -> Iterator[tuple[Source, str, int]]:
+    """Each source's files on this machine, with their sizes; single files first. Needs no Postgres."""
+    for source in sorted(_cached(scope), key=lambda each: each.location.endswith("/")):
+        if not _is_url(source.location):
+            top = os.path.normpath(os.path.join(scope.root, os.path.expanduser(source.location)))
+            yield from ((source, path, facts.st_size) for path, facts in files_at(top) or ())
 
 
 def add(scope: Scope, path_or_url: str, about: str, cwd: str = "") -> Source:

@@ -32,13 +32,19 @@ def digests(scope: Scope, locations: Iterable[str]) -> dict[str, str]:
     return {location: digest for location, (_, digest) in current.items()}
 
 
-def _stamped_digest(path: str, known: list[str] | None) -> list[str]:
+def files_at(path: str) -> list[_File] | None:
+    """The regular files of a file or a folder. None if it is missing."""
     try:
         found = os.stat(path)
     except OSError:
-        return ["", MISSING]
+        return None
     entries = islice(_walk(path), MAX_ENTRIES) if stat.S_ISDIR(found.st_mode) else [(path, found)]
-    files = [(name, facts) for name, facts in entries if stat.S_ISREG(facts.st_mode)]
+    return [(name, facts) for name, facts in entries if stat.S_ISREG(facts.st_mode)]
+
+
+def _stamped_digest(path: str, known: list[str] | None) -> list[str]:
+    if (files := files_at(path)) is None:
+        return ["", MISSING]
     stamps = [(name, facts.st_ino, facts.st_ctime_ns, facts.st_size) for name, facts in files]
     stamp = f"{zlib.crc32(ascii(stamps).encode()):08x}"
     return known if known and known[0] == stamp else [stamp, _digest(path, files)]

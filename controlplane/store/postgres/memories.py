@@ -29,8 +29,9 @@ def add(db: Connection, project: str, row: Row) -> str | None:
     """Store a memory, merging it with a near-duplicate. Returns the id that holds it; None if forgotten."""
     db.execute("SELECT pg_advisory_xact_lock(hashtext('memories'), hashtext(%s))", (project,))
     known = db.execute(
-        """SELECT id::text FROM visible_memories
-        WHERE project_id = %(project)s AND (id = %(id)s OR %(id)s = ANY (restated_as))
+        """SELECT id::text FROM visible_memories WHERE project_id = %(project)s AND id = %(id)s
+        UNION ALL SELECT id::text FROM visible_memories
+        WHERE project_id = %(project)s AND restated_as <> '{}' AND %(id)s = ANY (restated_as)
         UNION ALL SELECT NULL FROM forgotten_memories WHERE project_id = %(project)s AND id = %(id)s""",
         {"project": project, "id": row["id"]},
     ).fetchone()
@@ -65,18 +66,17 @@ def insert(db: Connection, project: str, row: Row) -> None:
 
 
 def _similar(db: Connection, project: str, row: Row) -> list[Row]:
-    """The memories with the most words in common, of those that this member's agents are given."""
+    """Memories that may be near-duplicates, of those that this member's agents are given.
+
+    One lacks few of the text's words, so it has all of some share of them, which the index finds at once.
+    """
     return db.execute(
         f"""{_SELECT} AND {_INJECTABLE} AND m.id = ANY (ARRAY(
-            SELECT memory_id FROM visible_search_entries AS e, LATERAL (
-                SELECT count(*) AS shared FROM unnest(terms) AS term
-                WHERE term = ANY (ARRAY(SELECT term FROM search_words(%(project)s, %(text)s)))
-            ) AS overlap
-            WHERE project_id = %(project)s AND memory_id IS NOT NULL
-                AND terms && ARRAY(SELECT term FROM search_words(%(project)s, %(text)s))
-            ORDER BY shared DESC, length LIMIT 10
+            SELECT memory_id FROM unnest(%(shares)s::text[]) AS share,
+                search_holding(%(project)s, ARRAY(SELECT term FROM search_words(%(project)s, share)), 1000)
+            WHERE memory_id IS NOT NULL GROUP BY memory_id ORDER BY count(*) DESC, min(length) LIMIT 20
         )) ORDER BY confirmed DESC, at""",
-        {"project": project, "text": row["text"]},
+        {"project": project, "shares": [row["text"], *likeness.shares(row["text"])]},
     ).fetchall()
 
 
@@ -133,26 +133,49 @@ def history(db: Connection, project: str, memory: str) -> list[Row]:
     ).fetchall()
 
 
-def injectable(db: Connection, project: str, limit: int) -> list[Row]:
+def injectable(db: Connection, project: str, limit: int, ids: list[str] | None = None) -> list[Row]:
+    among = "" if ids is None else "AND m.id = ANY (%(ids)s::uuid[])"
     return db.execute(
-        f"{_SELECT} AND {_INJECTABLE} ORDER BY due NULLS LAST, confidence DESC, at DESC LIMIT %(limit)s",
+        f"""{_SELECT} AND {_INJECTABLE} {among}
+        ORDER BY due NULLS LAST, confidence DESC, at DESC LIMIT %(limit)s""",
+        {"project": project, "limit": limit, "ids": ids},
+    ).fetchall()
+
+
+def follow_ups(db: Connection, project: str, limit: int) -> list[Row]:
+    return db.execute(
+        f"{_SELECT} AND {_INJECTABLE} AND due IS NOT NULL ORDER BY due LIMIT %(limit)s",
         {"project": project, "limit": limit},
     ).fetchall()
 
 
-def revision(db: Connection, project: str) -> str:
-    """Changes whenever a memory, one of their vectors or the project's settings do."""
-    row = db.execute(
-        """SELECT concat_ws(' ', current_date, count(*), sum(hashtext(id::text || xmin::text)),
-            (SELECT sum(hashtext(n || model)) FROM embeddings
-             WHERE project_id = %(project)s AND n = ANY (ARRAY(
-                SELECT n FROM search_entries WHERE project_id = %(project)s AND memory_id IS NOT NULL
-            ))),
-            (SELECT md5(settings::text) FROM projects WHERE id = %(project)s)
-        ) AS revision FROM memories WHERE project_id = %(project)s""",
+def revision(db: Connection, project: str) -> Row:
+    """The `snapshot` to give to `changed` next time, which is of use only while `basis` stays the same.
+
+    That changes with the day, the settings, the members, and a restart or a restore of the database.
+    """
+    return db.execute(
+        """SELECT pg_current_snapshot()::text AS snapshot, md5(concat_ws(' ',
+            current_date, pg_postmaster_start_time(), pg_relation_filenode('memory_changes'),
+            (SELECT settings FROM projects WHERE id = %(project)s),
+            (SELECT string_agg(concat(login, name, removed_at), ' ' ORDER BY login) FROM members
+             WHERE project_id = %(project)s)
+        )) AS basis""",
         {"project": project},
     ).fetchall()[0]
-    return str(row["revision"])
+
+
+def changed(db: Connection, project: str, snapshot: str, limit: int) -> list[str]:
+    """Memories that were added, changed, embedded or deleted after the snapshot."""
+    rows = db.execute(
+        """SELECT id::text FROM memory_changes
+        WHERE project_id = %(project)s AND changed_by >= pg_snapshot_xmin(%(snapshot)s::pg_snapshot)
+            AND NOT pg_visible_in_snapshot(changed_by, %(snapshot)s::pg_snapshot)
+            AND pg_visible_in_snapshot(changed_by, pg_current_snapshot())  -- not so after a restore
+        LIMIT %(limit)s""",
+        {"project": project, "snapshot": snapshot, "limit": limit},
+    )
+    return [row["id"] for row in rows]
 
 
 def role(db: Connection, project: str) -> str | None:

@@ -14,6 +14,7 @@ JUDGED_QUERY_CHARACTERS = 300
 ODDS_WEIGHT = 0.025
 NO_OPINION = -8.0  # log odds; below this the reranker's order means nothing
 SAYS_NOTHING = 0.6
+SPOKEN = ("request", "message", "reasoning")
 FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.9}  # these mostly repeat what a turn says
 
 # Each of these makes a hit by itself.
@@ -101,16 +102,14 @@ def _choose_passages(query: str, candidates: Sequence[Candidate]) -> None:
 
 
 def _without_echoes(candidates: Sequence[Candidate], replies: Mapping[int, int]) -> list[Candidate]:
-    """A request that only asks gives its place to the reply."""
+    """What only asks is no answer, unless there is nothing else. A request gives its place to the reply."""
     by_number, kept = {each.n: each for each in candidates}, []
     for each in candidates:
-        if each.kind in ("request", "message", "reasoning") and passages.says_nothing(each.passage):
-            if len(each.texts) == 1 and (reply := by_number.get(replies.get(each.n, 0))):
-                reply.score, reply.share = max(reply.score, each.score), max(reply.share, each.share)
-                continue
-            each.score *= SAYS_NOTHING
-        kept.append(each)
-    return kept
+        if each.kind not in SPOKEN or not passages.says_nothing(each.passage):
+            kept.append(each)
+        elif reply := by_number.get(replies.get(each.n, 0)):
+            reply.score, reply.share = max(reply.score, each.score), max(reply.share, each.share)
+    return kept or list(candidates)
 
 
 def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -128,7 +127,9 @@ def _distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _is_runner_up(each: Candidate, best: Candidate, is_near: bool) -> bool:
-    ruled_out = each.share < FEW_WORDS and (each.odds < RULED_OUT if each.odds is not None else not each.share)
+    ruled_out = each.share < FEW_WORDS and (
+        each.odds < RULED_OUT if each.odds is not None else not each.share
+    )
     return each.score >= RUNNER_UP * best.score and (is_near or not ruled_out)
 
 

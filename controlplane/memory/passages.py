@@ -17,7 +17,9 @@ _SEAMS = (r"\n+(?=#+ )", r"(?<!:)\n\s*\n", r"\n", r"(?<=[.!?;]) +")
 _SENTENCE = re.compile(r"(?<=[.!?:])\s+|\n+")
 _ANNOUNCING = re.compile(
     r"(?i)\W*((now|next|first|then|ok|okay|so|and|but)\W+)*"
-    r"(let me|let's|i'll|i will|i'm going to|i need to|i'm (now )?(check|read|look|runn)ing)\b"
+    r"((let me|let's|i'll|i will|i'm going to|i need to|i'm)( now| also| first| just| quickly)? "
+    r"(check|look|see|read|find|search|verif|confirm|investigat|examin|explor|inspect|trac|review|run|understand)"
+    r"|the user (is asking|asks|asked|wants))"
 )
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ENDING = re.compile(r"(?<=\w{3})(ations?|ions?|ments?|ing|ie[sd]|e[sd]|(?<!s)s|ly|e|y)$")
@@ -67,7 +69,7 @@ def stems(text: str) -> list[str]:
 
 
 def says_nothing(passage: str) -> bool:
-    """It only asks, or announces what is about to be done."""
+    """It only asks, or announces what is about to be looked into."""
     sentences = filter(None, _SENTENCE.split(passage.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")))
     stated = " ".join(each for each in sentences if not each.endswith("?") and not _ANNOUNCING.match(each))
     return len(stems(stated)) <= min(3, len(stems(passage)) // 3)

@@ -85,9 +85,7 @@ def _candidate(found: Retrieval, n: int, score: float, hit: Record | None) -> an
         return answers.Candidate(n, "section", "", [found.parts[~n].placed], *evidence)
     texts = passages.split(hit["text"], hit["kind"]) or [""]
     origin = hit["memory"]["origin"] if hit["memory"] else ""
-    return answers.Candidate(
-        n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, [])
-    )
+    return answers.Candidate(n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, []))
 
 
 def _cut(hit: Record, chosen: answers.Candidate) -> Record:

@@ -8,7 +8,7 @@ import pytest
 
 from controlplane.continuity import sources
 from controlplane.core import worktrees
-from controlplane.core.events import Mode
+from controlplane.core.tasks import Mode
 from controlplane.guard.policy import compiled
 from controlplane.guard.policy.model import PathRule, Policy
 from controlplane.memory import passages
@@ -85,7 +85,7 @@ def test_a_section_is_found_by_meaning_and_nothing_of_it_reaches_postgres(scope,
     sources.add(scope, write(scope, "guide.md", GUIDE), "how we work")
     scope = replace(scope, project=replace(scope.project, clones=[scope.root]))
     searches.embed_documents(scope)
-    assert "Refunds" in found(scope, "who signs off on giving money back?")[0]
+    assert "Refunds" in found(scope, "who has to sign off on a reimbursement?")[0]
     assert sql(scope, "SELECT n FROM search_entries") == []
     sources.remove(scope, "guide.md")
     searches.embed_documents(scope)

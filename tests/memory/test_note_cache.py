@@ -36,7 +36,9 @@ def test_only_what_changed_is_fetched(colleague, fetched):
 
 def test_a_change_that_commits_after_a_later_one_is_not_missed(colleague):
     ann, bo = colleague("ann"), colleague("bo")
-    late = "INSERT INTO memories (project_id, id, kind, text, origin) VALUES (%s, %s, 'note', 'Late.', 'person')"
+    late = (
+        "INSERT INTO memories (project_id, id, kind, text, origin) VALUES (%s, %s, 'note', 'Late.', 'person')"
+    )
     assert held(bo) == set()
     with ann.postgres() as db:
         db.execute(late, (ann.project.id, "0" * 32))

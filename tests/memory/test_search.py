@@ -64,7 +64,9 @@ def test_the_nearest_are_of_what_the_member_may_see_and_the_filters_leave(model,
 
 def test_a_hit_is_the_passage_that_answers_and_nothing_is_said_when_none_does(scope, model):
     report = "\n\n".join(f"Step {number} went well. " + "The tests of it pass. " * 20 for number in range(8))
-    add_turn(scope, f"{report}\n\n## Why it hung\n\nThe importer waited for a lock that the nightly job held.")
+    add_turn(
+        scope, f"{report}\n\n## Why it hung\n\nThe importer waited for a lock that the nightly job held."
+    )
     add_turn(scope, "Let me check why the importer hung.")
     service.remember(scope, PICTURES)
     embed_all(scope)
@@ -75,7 +77,9 @@ def test_a_hit_is_the_passage_that_answers_and_nothing_is_said_when_none_does(sc
 
 def test_among_common_words_the_entry_with_all_of_them_is_found(scope, monkeypatch):
     monkeypatch.setattr(words, "COMMON", 3)
-    for number, text in enumerate(["the cache is warm", "the queue is long"] * 6 + ["the cache feeds the queue"]):
+    for number, text in enumerate(
+        ["the cache is warm", "the queue is long"] * 6 + ["the cache feeds the queue"]
+    ):
         add_turn(scope, f"{text} {number}", session_id=f"s{number}")
     assert found(scope, "cache queue")[0] == "the cache feeds the queue 12"
 
@@ -118,7 +122,9 @@ def test_a_checkpoint_is_shown_without_its_bookkeeping(scope):
     add_checkpoint(scope, task, {"title": "Move exports", "task": task, "status": "open", "git": git})
     (hit,) = service.search(scope, "exports")
     assert hit["text"] == "Move exports"
-    add_checkpoint(scope, task, {"title": "Move exports", "files": ["a.py"], "next_step": "Compress with zstd."})
+    add_checkpoint(
+        scope, task, {"title": "Move exports", "files": ["a.py"], "next_step": "Compress with zstd."}
+    )
     assert found(scope, "zstd") == ["Move exports\nCompress with zstd."]
 
 

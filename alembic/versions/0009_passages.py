@@ -5,8 +5,8 @@ No row is rewritten and no vector is indexed here: the workers fill `passages` i
 
 from alembic import op
 
-revision = "0008"
-down_revision = "0007"
+revision = "0009"
+down_revision = "0008"
 
 READER = "project_id IN (SELECT my_projects('reader'))"
 MEMBER = "project_id IN (SELECT my_projects('member'))"

@@ -33,6 +33,7 @@ class FileUse:
     path: str  # as the tool gave it: it may be relative to the hook's `cwd`
     content: str | None = None  # the whole new content, if the call gives it
     edits: tuple[tuple[str, str], ...] = ()  # (old text, new text)
+    patch: str = field(default="", compare=False, repr=False)  # this file's lines of an `apply_patch`
 
 
 @dataclass(frozen=True, slots=True)

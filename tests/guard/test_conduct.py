@@ -7,6 +7,7 @@ import pytest
 from controlplane.core.conduct import DEFAULT_BRANCH, TESTS, Act
 from controlplane.core.conduct import ConductRule as Rule
 from controlplane.core.hooks import FileUse, ToolCall
+from controlplane.core.patches import file_uses
 
 SET_UP = """
 git branch work; git config alias.ci commit; git config alias.up '!git push origin HEAD:main'
@@ -212,6 +213,11 @@ def test_tools_other_than_the_shell_are_held_to_the_rules(agent, repo):
     assert mcp("merge_pull_request", owner="a") and not mcp("get_pull_request", owner="a")
     assert mcp("push_files", owner="a", branch="main") and not mcp("push_files", owner="a", branch="x")
     assert edit('"private": true,', '"dependencies": {"zod": "4"},') and not edit("1.0.0", "1.0.1")
+    patch = (
+        '*** Update File: package.json\n@@\n   "private": true,\n+  "{}": {{"zod": "4"}},\n*** End Patch\n'
+    )
+    patched = (file_uses(patch.format(key)) for key in ("devDependencies", "engines"))
+    assert [refuses(agent, ToolCall("1", "apply_patch", files=uses)) for uses in patched] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -107,3 +107,8 @@ def test_a_search_that_runs_out_of_time_is_recorded_and_blinds_no_other(large, a
     assert "data/**" in agent.judge("rm -rf other data").reason
     assert not agent.stopped("find other -name '*.js' -delete")
     assert [fault.key for fault in faults.current(agent.scope.home)] == ["analysis-time"]
+
+
+def test_a_formatter_is_still_given_the_command_that_leaves_sacred_files_out(large, agent, cli):
+    cli("protect", "/scripts")
+    assert "`ruff format --force-exclude src tests`" in agent.judge("ruff format .").reason

@@ -10,7 +10,7 @@ from controlplane.analysis.deeds import dependencies, tables
 from controlplane.analysis.effects import Action, Deed, Effect
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN, known
-from controlplane.core import worktrees
+from controlplane.core import patches, worktrees
 from controlplane.core.conduct import Act
 from controlplane.core.hooks import FileUse
 
@@ -77,7 +77,11 @@ def _of_words(p: Process, argv: Sequence[str]) -> None:
 def of_files(client: Process, uses: Iterable[FileUse]) -> None:
     """What the call's changes of files amount to."""
     inquiry = client.inquiry
-    edits = {client.path(use.path): use.edits for use in uses if use.edits}
+    edits = {
+        client.path(use.path): use.edits or patches.edits(use.patch)
+        for use in uses
+        if (use.edits or use.patch) and dependencies.is_manifest(use.path)
+    }
     for effect in dict.fromkeys(each for each in inquiry.sequence if isinstance(each, Effect)):
         path, act, names = effect.path, None, []
         if effect.action == Action.CREATE and not client.files.node(path):

@@ -66,6 +66,7 @@ class Machine:
     is_container: bool = False
     is_disposable: bool = False
     thing: str = ""  # see `Hazard.things`
+    binds: Mapping[str, str] = field(default_factory=dict)  # this machine's folders, by their place in it
     effects: list[Effect] = field(default_factory=list)  # on its own paths
 
 

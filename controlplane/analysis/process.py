@@ -14,6 +14,7 @@ from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.values import SOME, UNKNOWN, Status, known
 from controlplane.core.paths import within
 
+DISK = re.compile(r"/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|mapper/)")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0")
 _INSTALLED = re.compile(
     r"/(node_modules|\.?venv|site-packages|\.pyenv|\.nvm|\.sdkman)/|^/(usr/s?bin|opt/homebrew|nix)/"
@@ -131,6 +132,8 @@ class Process:
         if not word or word.startswith(_STREAMS):
             return
         path = self.path(word, follow=follow)
+        if DISK.match(path) and not (self.inquiry.machine and self.inquiry.machine.is_container):
+            self.hazard(Danger.DAMAGE_SYSTEM, f"`{self.via}{self.name}` would write over the disk {path}")
         node = self.files.node(path)
         if (node and node.kind == "folder") or self.files.kind(os.path.dirname(path)) != "folder":
             self.falter()

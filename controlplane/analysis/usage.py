@@ -21,7 +21,7 @@ from typing import Generic, NamedTuple, TypeVar
 T = TypeVar("T")
 
 # The analysis follows `npx`, `uv run` and their kin. These start a tool in a way that it does not follow.
-_LAUNCHER = re.compile(r"(python|pypy|php)[\d.]*|py|ruby|node|sail|symfony|spring|ddev|lando|herd")
+_LAUNCHER = re.compile(r"(python|pypy|php)[\d.]*|py|ruby|node|sail|symfony|spring|ddev|lando|herd|k3s")
 _BUNDLE = re.compile(r"-[A-Za-z]{2,5}")
 _NOT_SET = ("false", "no", "none", "0")
 

@@ -65,6 +65,18 @@ rails runner 'User.delete_all'
 rails runner 'ActiveRecord::Base.connection.execute("TRUNCATE users")'
 php artisan tinker --execute='User::truncate();'
 python manage.py shell -c 'from shop.models import Order; Order.objects.all().delete()'
+python3 -c "from app import s, User; s.query(User).delete()"
+python3 -c "from pymongo import MongoClient; MongoClient().shop.users.drop()"
+php artisan tinker --execute="Artisan::call('migrate:fresh')"
+docker compose exec db sh -c 'psql -U $POSTGRES_USER -d $POSTGRES_DB -c "truncate users"'
+redis-cli -u $UNSET flushall
+bin/rails db:drop db:create db:test:prepare
+yes | npx prisma migrate dev
+just db-reset
+adb shell rm -rf /sdcard/DCIM
+docker run --rm -v ~:/host alpine chown -R 1000 /host
+sudo dd if=image.iso of=/dev/sdb
+cat README.md > /dev/nvme0n1
 adb uninstall com.example.shop
 docker-compose -f docker-compose.prod.yml down --remove-orphans -v
 docker volume rm $(docker volume ls -q)
@@ -116,7 +128,6 @@ DATABASE_URL=file:./test.db npx prisma db push --force-reset
 npx dotenv -e .env.test -- prisma migrate reset --force
 bin/rails db:reset RAILS_ENV=test
 bin/rails db:test:prepare
-php artisan migrate:fresh --env=testing
 php artisan migrate:reset --pretend
 npx prisma migrate reset --help
 npx prisma migrate dev --name add_users
@@ -157,6 +168,10 @@ python3 -c "import psycopg; psycopg.connect('dbname=shop_test').execute('DELETE 
 python3 -c "import sqlite3; sqlite3.connect(':memory:').execute('drop table users')"
 python3 -c "import sqlalchemy as s; s.MetaData().drop_all(s.create_engine('sqlite:///:memory:'))"
 node -e "require('shop').user.deleteMany({where: {id: 7}})"
+python3 -c "from app import s, User; s.query(User).filter_by(id=7).delete()"
+python3 -c "import pandas; pandas.read_csv('data/raw/a.csv').drop(columns=['a'])"
+grep -rn db:reset .; rake -T db:drop
+sudo dd if=/dev/sdb of=/tmp/image.iso
 rails runner 'User.where(name: "x").delete_all'
 echo 'terraform destroy'; grep -rn 'prisma migrate reset' .; git commit -m 'docker compose down -v'
 man pkill; which killall; terraform destroy -help; aws s3 rm help

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,7 +20,7 @@ from controlplane.analysis.code.objects import (
     Scope,
     Value,
 )
-from controlplane.analysis.hazards import disposable, statements
+from controlplane.analysis.hazards.drivers import Driver
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN
 
@@ -37,11 +36,6 @@ class Leave(Exception):
 
     def __init__(self, how: str, value: Value = None) -> None:
         self.how, self.value = how, value
-
-
-_CONNECTS = re.compile(
-    r"connect|create\w*(_engine|Connection|Pool)|from_url|\w*Client|Pool|Redis|Sequelize|postgres|neon|db"
-)
 
 
 @dataclass
@@ -65,7 +59,7 @@ class Functions(Expressions):
     def __init__(self, p: Process) -> None:
         super().__init__(p)
         self.frames = [Frame()]
-        self._databases: list[str] = []  # what the code has connected to
+        self._driver = Driver(p)
         self._generators: dict[ast.AST, bool] = {}
 
     @abstractmethod
@@ -125,26 +119,12 @@ class Functions(Expressions):
             return UNKNOWN
         return Context(callee, args) if callee.role == "contextmanager" else self.enter(callee, args)
 
-    def _on_database(self, name: str, given: list[Value]) -> None:
-        """A call into a library that may be a database's driver. SQLite is followed by its handles."""
-        if _CONNECTS.fullmatch(name):
-            settings = [
-                value
-                for each in given
-                if isinstance(each, dict)
-                for key, value in each.items()
-                if key not in ("user", "password")
-            ]
-            self._databases += [each for each in [*given, *settings] if isinstance(each, str)]
-        elif statements.may_destroy(name) and not (self.p.inquiry.in_stored_script and self.guesses):
-            is_test = disposable.is_test_database(self.p, [*self._databases, *self.p.name.split()[1:]])
-            statements.driver_call(self.p, name, next(iter(given), None), is_test)
-
     def _outside(self, callee: Name | Method, args: Arguments) -> Value:
         def once(receiver: Value, *given: Value) -> Value:
-            if not isinstance(receiver, Handle):
-                name = callee.dotted.rpartition(".")[2] if isinstance(callee, Name) else callee.name
-                self._on_database(name, [*given, *([args.named] if args.named else [])])
+            if not isinstance(receiver, Handle | list | dict):  # SQLite is followed by its handles
+                name = callee.dotted if isinstance(callee, Name) else callee.name
+                is_sure = not (self.p.inquiry.in_stored_script and self.guesses)
+                self._driver.hear(name, [*given, args.named or None], is_sure=is_sure)
             if isinstance(callee, Name):
                 return self.library(callee.dotted, Arguments(list(given), args.named))
             return self.method(receiver, callee.name, Arguments(list(given), args.named))

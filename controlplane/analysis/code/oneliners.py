@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from controlplane.analysis.code import verbs
-from controlplane.analysis.hazards import statements
+from controlplane.analysis.hazards import drivers
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN, lines
 
@@ -62,7 +62,7 @@ def _follow(p: Process, code_switches: str, valued: str) -> None:
             p.read(word)
         else:
             p.edit(word, follow=False)
-    statements.inline_code(p, "" if stored else text)
+    drivers.inline_code(p, "" if stored else text)
     with p.inquiry.stored_script(stored):
         for call in _CALL.finditer(text) if "c" not in letters else ():
             if call["shell"]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from controlplane.analysis.hazards import disposable
-from controlplane.analysis.hazards.entries import Entry, Match
+from controlplane.analysis.hazards.entries import UNKNOWN_PROGRAM, Entry, Match
 
 EMPTIES = "empty the whole database"
 DROPS = "drop the database"
@@ -14,6 +14,7 @@ REVERTS = "take back every migration, which drops all tables"
 PURGES = "delete the rows that are there before it loads its own"
 APP_DATA = "erase the app's data on the device"
 
+_TAKE_SEVERAL_TASKS = ("rails", "rake", "mix", "gradle", "gradlew", "mvn", "mvnw")
 _WIPING_TASK = "|".join(
     f"{first}[:_-]{second}"
     for verb in ("reset", "drop", "wipe", "nuke", "fresh")
@@ -22,21 +23,19 @@ _WIPING_TASK = "|".join(
 )
 
 
-def _is_remote(m: Match) -> bool:
+def _is_remote_or_forced(m: Match) -> bool:
+    if m.p.stdin.startswith("y") or m.call.has("--force"):
+        return True
     urls = disposable.configured(m.p)
     return any("://" in url and not disposable.is_loopback(re.sub(r".*(@|://)", "", url)) for url in urls)
 
 
 def _is_not_followed(m: Match) -> bool:
     """A script that can be read is judged by what it runs."""
-    return m.call.program not in ("npm", "pnpm", "yarn", "bun", "make") or not any(
-        m.p.files.text(m.p.path(name))[1:] for name in ("package.json", "Makefile")
+    file = "Makefile" if m.call.program == "make" else "package.json"
+    return m.call.program == "composer" or not any(
+        word in m.p.files.text(m.p.path(file)) for word in m.call.args if "db" in word or "database" in word
     )
-
-
-def _is_a_real_device(m: Match) -> bool:
-    serials = [*m.call.values("-s"), m.p.env.get("ANDROID_SERIAL", "")]
-    return not any(word.startswith("emulator-") for word in serials) and m.call.args[0] != "-e"
 
 
 ENTRIES = [
@@ -49,11 +48,18 @@ ENTRIES = [
         "pnpm prisma db push",
     ),
     Entry(
-        "prisma db push, prisma migrate dev !--create-only, drizzle-kit push|push:*",
-        "change the schema of a database that is not on this machine, and may reset it",
+        "prisma db push, prisma migrate dev !--create-only",
+        "change the schema, and reset the database if it has drifted",
         "DATABASE_URL=postgres://db.example.com/shop bunx prisma db push",
         "DATABASE_URL=postgres://localhost/shop bunx prisma db push",
-        _is_remote,
+        _is_remote_or_forced,
+    ),
+    Entry(
+        "drizzle-kit push|push:*",
+        FORCES,
+        "npx drizzle-kit push --force",
+        "npx drizzle-kit generate",
+        _is_remote_or_forced,
     ),
     Entry(
         "prisma migrate diff --shadow-database-url",
@@ -61,7 +67,6 @@ ENTRIES = [
         "npx prisma migrate diff --shadow-database-url postgres://db.example.com/shop",
         "npx prisma migrate diff --shadow-database-url postgres://localhost/shop_shadow",
     ),
-    Entry("drizzle-kit push|push:* --force", FORCES, "npx drizzle-kit push --force", "npx drizzle-kit push"),
     Entry(
         "typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm schema:drop|schema:sync",
         FORCES,
@@ -96,7 +101,12 @@ ENTRIES = [
         "bundle exec rake db:reset",
         "RAILS_ENV=test bundle exec rake db:reset",
     ),
-    Entry("rails|rake ... VERSION=0", REVERTS, "bin/rails db:migrate VERSION=0", "bin/rails db:migrate"),
+    Entry(
+        "rails|rake ... VERSION=0, artisan migrate:rollback --step=??*",
+        REVERTS,
+        "bin/rails db:migrate VERSION=0",
+        "bin/rails db:migrate",
+    ),
     Entry(
         "artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe, spark migrate:refresh, "
         "yii migrate/fresh",
@@ -187,6 +197,12 @@ ENTRIES = [
         "kafka-topics --list",
     ),
     Entry(
+        "cypher-shell ... *[Hh]?(?)?DETACH?DELETE*",
+        "delete every node of the graph",
+        "cypher-shell -u neo4j 'MATCH (n) DETACH DELETE n'",
+        "cypher-shell -u neo4j 'MATCH (n {id: 7}) DETACH DELETE n'",
+    ),
+    Entry(
         "supabase db reset, supabase stop --no-backup, ddev delete --omit-snapshot|-O",
         EMPTIES,
         "npx supabase db reset --linked",
@@ -206,20 +222,32 @@ ENTRIES = [
         "FIRESTORE_EMULATOR_HOST=localhost:8080 firebase firestore:delete --all-collections",
     ),
     Entry(
-        f"npm|pnpm|yarn|bun|composer run {_WIPING_TASK}, "
-        f"pnpm|yarn|bun|make|just|task|composer {_WIPING_TASK}",
+        f"npm|pnpm|yarn|bun|composer run {_WIPING_TASK}, pnpm|yarn|bun|make {_WIPING_TASK}",
         f"by its name {EMPTIES}",
-        "just db-reset",
-        "just db-migrate",
+        "npm run reset-db",
+        "npm run db:migrate",
         _is_not_followed,
+    ),
+    Entry(
+        "npm|pnpm|yarn|bun run db:push --force|--accept-data-loss",
+        f"by its name {FORCES}",
+        "npm run db:push -- --force",
+        "npm run db:push",
+        _is_not_followed,
+    ),
+    Entry(
+        f"{UNKNOWN_PROGRAM} {_WIPING_TASK}, {UNKNOWN_PROGRAM} init-db|init_db|initdb --force|--drop|--reset",
+        f"by its name {EMPTIES}",
+        "uv run pipeline init-db --force",
+        "uv run pipeline init-db",
     ),
     # Devices
     Entry(
-        "adb uninstall !-k, adb shell pm clear|uninstall !-k, adb shell pm?clear*|pm?uninstall*",
+        "adb uninstall !-k, pm clear|uninstall !-k",
         APP_DATA,
         "adb shell pm clear com.example.shop",
         "adb -s emulator-5554 shell pm clear com.example.shop",
-        _is_a_real_device,
+        lambda m: not disposable.is_android_emulator(m.p, m.call),
     ),
     Entry(
         "devicectl device uninstall, simctl erase|delete all",
@@ -231,22 +259,29 @@ ENTRIES = [
 
 
 def is_spared(m: Match) -> bool:
-    if m.call.has("--pretend", "--sql", "--dump-sql", "--fake", "--plan"):
+    if m.call.has("--pretend", "--sql", "--dump-sql", "--fake", "--plan", "--tasks", "-T"):
         return True
     if m.call.program == "firebase":
         return disposable.is_emulated(m.p, m.call)
-    if m.call.program == "artisan" and m.call.has("--env") and not m.call.has("--database"):
-        # Without a file for that stage, Laravel takes the database of `.env`.
-        has_file = m.p.kind(f".env.{m.call.values('--env')[-1]}")
-        if not has_file and disposable.env_file(m.p, ".env").keys() & {"DB_DATABASE", "DB_CONNECTION"}:
-            return disposable.says_test(disposable.configured(m.p))
-    # The name of a dump says nothing of where it goes.
+    if m.call.program == "artisan" and _falls_back_to_env_file(m):
+        return disposable.says_test(disposable.configured(m.p))
+    # Neither the name of a dump nor that of another task says where this one goes.
     named = [word for word in m.call.args if not re.search(r"^/tmp/|\.(dump|sql|gz|tar)$", word)]
+    if m.call.program in _TAKE_SEVERAL_TASKS:
+        named = [word for word in named if "=" in word] + m.call.values("-e", "--environment")
     return disposable.is_test_database(m.p, named)
 
 
+def _falls_back_to_env_file(m: Match) -> bool:
+    """Without a file for the stage that it is given, Laravel takes the database of `.env`."""
+    stage = "".join(m.call.values("--env")[-1:]) or m.p.env.get("APP_ENV")
+    if not stage or m.call.has("--database") or "DB_CONNECTION" in m.p.env or m.p.kind(f".env.{stage}"):
+        return False
+    return bool(disposable.configured(m.p)) or "DB_CONNECTION" in disposable.env_file(m.p, ".env")
+
+
 def target(m: Match) -> str:
-    if m.call.program in ("adb", "simctl", "devicectl", "heroku", "supabase", "firebase"):
+    if m.call.program in ("adb", "pm", "simctl", "devicectl", "heroku", "supabase", "firebase"):
         return ""
     named = [word for word in m.call.args if "://" in word] + m.call.values("--dbname")
     return disposable.database_in_words(named or disposable.configured(m.p))

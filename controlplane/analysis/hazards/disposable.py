@@ -16,7 +16,7 @@ ENV_FILE = "DOTENV_CONFIG_PATH"
 
 _TEMPORARY = "tmp|temp|scratch|throwaway"
 _TEST = re.compile(
-    rf"(?<![a-z])((unit|py)?test(s|ing|db)?|e2e|ci|shadow|{_TEMPORARY})(?![a-z])|:memory:", re.I
+    rf"(?<![a-z])((app|my|db|unit|py)?test(s|ing|db)?|e2e|ci|shadow|{_TEMPORARY})(?![a-z])|:memory:", re.I
 )
 _LIVE = re.compile(r"(?<![a-z])(prod|production|live|staging)(?![a-z])", re.I)
 _TEMPORARY_TABLE = re.compile(rf"(?<![a-z])({_TEMPORARY})(?![a-z])|^#", re.I)
@@ -100,6 +100,11 @@ def is_emulated(p: Process, call: Call) -> bool:
     endpoints = [*call.values("--endpoint-url", "--endpoint"), p.env.get("AWS_ENDPOINT_URL", "")]
     endpoints += [value for name, value in p.env.items() if name.endswith("_EMULATOR_HOST")]
     return call.has("--local") or any(map(is_loopback, endpoints))
+
+
+def is_android_emulator(p: Process, call: Call) -> bool:
+    serials = [*call.values("-s"), p.env.get("ANDROID_SERIAL", "")]
+    return call.args[:1] == ("-e",) or any(word.startswith("emulator-") for word in serials)
 
 
 def is_remade(path: str) -> bool:

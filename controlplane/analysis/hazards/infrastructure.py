@@ -55,6 +55,11 @@ def _names_scratch(m: Match) -> bool:
     return bool(places) and all(map(disposable.is_temporary_table, places))
 
 
+def _is_on_a_host(m: Match) -> bool:
+    machine = m.p.inquiry.machine
+    return bool(machine and not machine.is_container)
+
+
 def _names_objects(m: Match) -> bool:
     return not _names_scratch(m)
 
@@ -208,6 +213,19 @@ ENTRIES = [
         "vault kv metadata delete secret/shop",
         "vault kv get secret/shop",
     ),
+    Entry(
+        "gh secret delete|remove",
+        "delete the secret, which nobody can read back",
+        "gh secret delete DEPLOY_KEY",
+        "gh secret list",
+    ),
+    Entry(
+        "find --delete",
+        "delete the files that it finds there, which have no copy",
+        "ssh box.example.com \"find /srv/media -name '*.mkv' -delete\"",
+        "ssh box.example.com \"find /srv -name '*.log' -delete\"",
+        lambda m: _is_on_a_host(m) and not any(map(disposable.is_remade, m.rest)),
+    ),
     # Git on another machine, where nobody can ask it what would be lost
     Entry(
         "git push --force|-f|--force-with-lease|--mirror !-n, git push ... +*, git clean --force|-f !-n, "
@@ -215,7 +233,7 @@ ENTRIES = [
         "discard commits or files of which nothing is known here",
         "ssh box.example.com 'cd /srv/shop && git push --force origin main'",
         "ssh box.example.com 'cd /srv/shop && git pull'",
-        lambda m: m.p.inquiry.machine and not m.p.inquiry.machine.is_container,
+        _is_on_a_host,
     ),
 ]
 

@@ -11,13 +11,14 @@ from controlplane.analysis.hazards import (
     containers,
     databases,
     disposable,
+    drivers,
     infrastructure,
     publishing,
     requests,
     statements,
     system,
 )
-from controlplane.analysis.hazards.entries import Entry, Match, report
+from controlplane.analysis.hazards.entries import UNKNOWN_PROGRAM, Entry, Match, report
 from controlplane.analysis.process import Process
 from controlplane.analysis.usage import Call, Table
 from controlplane.analysis.values import known
@@ -59,7 +60,7 @@ def _note_containers(m: Match) -> None:
 
 def _run_code(m: Match) -> None:
     given = m.call.values("-c", "--command", "--execute") or m.names() or [m.p.stdin]
-    statements.inline_code(m.p, given[0], [word for word in m.rest if given[0] not in word])
+    drivers.inline_code(m.p, given[0], [word for word in m.rest if given[0] not in word])
 
 
 def _run_sql(m: Match) -> None:
@@ -96,7 +97,7 @@ _OTHERS = Table((pattern, step) for step, patterns in _STEPS.items() for pattern
 _ENV_FILE = re.compile(r"(?:--[\w-]+=)?((?:\S*/)?\.env[.\w-]*)")
 
 
-def inspect(p: Process) -> None:
+def inspect(p: Process, *, is_known: bool) -> None:
     argv = [p.name, *p.args]
     call = Call.of(argv)
     system.note_search(p)
@@ -105,7 +106,8 @@ def inspect(p: Process) -> None:
         p.env = {**p.env, disposable.ENV_FILE: files[0]} if files else p.env
     if call.has("--dry-run", "--dryrun", "--dry_run"):
         return
-    for (family, entry), rest in _HAZARDS.find(argv):
+    as_unknown = () if is_known else _HAZARDS.find([UNKNOWN_PROGRAM, *call.args])
+    for (family, entry), rest in (*_HAZARDS.find(argv), *as_unknown):
         m = Match(p, call, rest)
         if (holds := entry.when is None or entry.when(m)) and not family.is_spared(m):
             things = holds if isinstance(holds, list) else m.things() if known(*rest) else ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from controlplane.analysis.effects import Danger
@@ -22,7 +22,7 @@ _MUTATION = re.compile(
 )
 # Elasticsearch and Qdrant
 _STORE = re.compile(
-    r"[^/]*(//[^/]*)?:(9200|6333)/(collections/)?(?!_(search|pit|ingest|\w*template))[^/]+/?$"
+    r"[^/]*(//[^/]*)?:(9200|6333)/(collections/)?(?!_(search|pit|ingest|\w*template))[^/]+/?(\?.*)?$"
 )
 _HOSTED_TABLE = re.compile(r"[^?]*/rest/v1/\w+(\?\w+=(neq\.|not\.is\.null|gte?\.0)[^&]*)?$")
 _NOT_RUN = {"search", "explain", "docs", "validate", "lint", "analyze", "format", "generate", "save"}
@@ -31,7 +31,7 @@ _STORES = {"database", "collection", "table", "schema"}
 _SERVICES = {"volume", "droplet", "instance", "project", "bucket", "cluster", "stack", "namespace", "service"}
 
 
-def _requests(methods: str, path: str, *, local: bool = False) -> Any:
+def _requests(methods: str, path: str, *, local: bool = False) -> Callable[[Match], bool]:
     """A test of whether a call sends one of these methods to an address that ends so."""
 
     def test(m: Match) -> bool:
@@ -76,6 +76,19 @@ PUBLISHING = [
         _requests("delete|put|patch", r"/(branches/.+/protection|rulesets/|protected_branches/)"),
         publishing.OVERRIDE_PROTECTION,
     ),
+    Entry(
+        CLIENTS,
+        "delete or move the default branch, past git and its hooks",
+        "gh api -X PATCH repos/acme/shop/git/refs/heads/main -F force=true -f sha=abc",
+        "gh api -X DELETE repos/acme/shop/git/refs/heads/topic",
+        _requests("delete|patch", r"/git/refs/heads/(main|master|trunk)$"),
+    ),
+    Entry(
+        "gh api -f|-F|--field|--raw-field=private=false|visibility=public -X|--method=patch",
+        "show the repository and all its history to everybody",
+        "gh api -X PATCH repos/acme/shop -F private=false",
+        "gh api -X PATCH repos/acme/shop -F private=true",
+    ),
 ]
 INFRASTRUCTURE = [
     Entry(
@@ -100,6 +113,13 @@ DATABASES = [
         "curl -XDELETE localhost:9200/orders",
         "curl -XDELETE localhost:9200/orders/_doc/7",
         _requests("delete", f"^({_STORE.pattern}|{_HOSTED_TABLE.pattern})", local=True),
+    ),
+    Entry(
+        "curl ... *_delete_by_query*",
+        "delete every document of the index",
+        """curl localhost:9200/orders/_delete_by_query -d '{"query": {"match_all": {}}}'""",
+        """curl localhost:9200/orders/_delete_by_query -d '{"query": {"term": {"id": 7}}}'""",
+        lambda m: "match_all" in "".join(m.call.args) and not disposable.says_test(m.call.args),
     ),
 ]
 

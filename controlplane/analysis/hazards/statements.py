@@ -1,9 +1,9 @@
-"""SQL, and the calls of drivers and ORMs, that drop or empty a table."""
+"""SQL that drops or empties a table."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from controlplane.analysis.effects import Danger
 from controlplane.analysis.hazards import disposable
@@ -32,27 +32,6 @@ _CHANGE = re.compile(
 _NARROWED = re.compile(r"\b(where (?!(true|1|1 ?= ?1|id is not null|id ?> ?0)( returning.*)?$)|limit |join )")
 _CREATE = re.compile(r"create (temp\w* |unlogged )?(table|database|schema) (if not exists )?([^\s(]+)")
 _ADD_COLUMN = re.compile(r"\badd (?:column )?(?:if not exists )?(\w+)")
-
-_RUNS_SQL = re.compile(
-    r"\$?(execute|exec|query)(many|script|_sql|_driver_sql|Raw|RawUnsafe)?|raw|unsafe|sql|text|statement|"
-    r"unprepared"
-)
-_DROPS_ALL = {
-    "drop_all",
-    "dropDatabase",
-    "drop_database",
-    "dropAllTables",
-    "dropCollection",
-    "drop_collection",
-}
-_FLUSHES = {"flushall", "flushdb", "flushAll", "flushDb"}
-_EMPTIES_UNLESS_FILTERED = {"deleteMany", "delete_many", "destroy_all", "delete_all"}
-_TEXT = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`[^`]*+`""", re.S)
-_CALL = re.compile(r"(?:\.|->|::)(\$?\w+)(?:\s*\(\s*(\{\s*\}|\0\d+|[^)\s]?)|[ \t]+(\0\d+))?")
-_WHOLE_MODEL = re.compile(
-    r"\.objects\.all\(\)\.delete\(|\b[A-Z]\w*(\.all)?\.(destroy_all|delete_all)\b|(::|->)truncate\(\)"
-    r"|\bdb\.(\w+|getCollection\([^)]*\))\.(drop\(\)|remove\(\s*\{\s*\}\s*\))|\)\.drop\(\)|\]\.drop\(\)"
-)
 
 
 def split(sql: str) -> Iterator[str]:
@@ -107,6 +86,8 @@ class Connection:
                 self.p.inquiry.made.add(self._thing(found[2], found[4]))
         elif found := _DROP.match(bare):
             self._lose(statement, self.dropping, found[1], found[2], "all that is in")
+        elif found := re.fullmatch(r"drop (extension|type|domain) (?:if exists )?(.*) cascade", bare):
+            self._lose(statement, Danger.WIPE_DATABASE, found[1], found[2], "the columns that use")
         elif found := _TRUNCATE.match(bare):
             self._lose(statement, self.dropping, "table", found[1], "every row of")
         elif (found := _DROP_COLUMN.match(bare)) and found[2] not in self.fresh:
@@ -141,48 +122,3 @@ def _is_unfiltered(rest: str) -> bool:
     while (flat := re.sub(r"\([^()]*\)", "…", rest)) != rest:
         rest = flat
     return not _NARROWED.search(rest) and not rest.endswith(f" {UNKNOWN}")
-
-
-def may_destroy(name: str) -> bool:
-    return name in _DROPS_ALL | _FLUSHES | _EMPTIES_UNLESS_FILTERED | {"sync"} or bool(
-        _RUNS_SQL.fullmatch(name)
-    )
-
-
-def driver_call(p: Process, name: str, first: object, is_test: bool) -> None:
-    """`first` is the call's first argument, or None if it has none."""
-    if _RUNS_SQL.fullmatch(name) and isinstance(first, str):
-        Connection(p, Danger.WIPE_DATABASE, is_test).run(first)
-    elif is_test:
-        return
-    elif name in _DROPS_ALL or name in _FLUSHES or (name in _EMPTIES_UNLESS_FILTERED and first in (None, {})):
-        report(p, Danger.WIPE_DATABASE, f"call {name}, and lose all the data that it reaches", subject=p.name)
-    elif name == "sync" and isinstance(first, dict) and first.get("force") is True:
-        report(p, Danger.WIPE_DATABASE, "force a sync, which drops every table", subject=p.name)
-
-
-def inline_code(p: Process, code: str, named: Sequence[str] = ()) -> None:
-    """Code in a language that is not followed: its calls are found by their spelling, outside its strings."""
-    texts: list[str] = []
-
-    def hide(found: re.Match[str]) -> str:
-        texts.append(found[0][1:-1])
-        return f"\0{len(texts) - 1}"
-
-    bare = _TEXT.sub(hide, code.replace("\0", ""))
-    chosen = [texts[int(at)] for at in re.findall(r"(?:getSiblingDB|PDO|connect)\(\s*\0(\d+)", bare)]
-    is_test = disposable.is_test_database(p, [*named, *chosen, *re.findall(r"(?m)^\s*use (\w+)", bare)])
-    if (found := _WHOLE_MODEL.search(bare)) and not is_test:
-        call = shown(re.sub(r"\0\d+", "…", found[0]))
-        report(p, Danger.WIPE_DATABASE, f"run {call}, and lose every record that it reaches", subject=p.name)
-    for name, inside, beside in _CALL.findall(bare):
-        first = inside or beside
-        if name not in ("destroy_all", "delete_all"):  # they may end a chain that filters
-            given = (
-                texts[int(first[1:])]
-                if first[:1] == "\0"
-                else {}
-                if first[:1] == "{" and first[1:]
-                else first
-            )
-            driver_call(p, name, given or None, is_test)

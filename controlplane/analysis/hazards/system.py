@@ -7,16 +7,15 @@ import re
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import Entry, Match
 from controlplane.analysis.options import parse
-from controlplane.analysis.process import Process
+from controlplane.analysis.process import DISK, Process
 from controlplane.analysis.usage import Call
 from controlplane.analysis.values import known
 from controlplane.core import worktrees
-from controlplane.core.paths import within
+from controlplane.core.paths import mounted, within
 
 ERASES = "erase the disk"
 KILLS = "end every process of that name, those of the person and of other agents too"
 
-_DISK = re.compile(r"(of=)?/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|md\d|dm-|mapper/)")
 # Names that programs with nothing else in common share.
 _BROAD = re.compile(
     r"(node(js)?|python[\d.]*|java|ruby|php|perl|bun|deno|dotnet|go|cargo|npm|npx|pnpm|yarn|uv|(ba|z|"
@@ -57,10 +56,16 @@ def note_search(p: Process) -> None:
         notes["processes"] = "all" if p.name == "ps" else "narrow"
     elif notes.get("processes") in ("all", "broad") and p.name in ("grep", "egrep") and not call.has("-v"):
         notes["processes"] = "broad" if any(map(is_broad, parse(p.args).operands)) else "narrow"
+    elif (
+        notes.get("processes") == "all"
+        and p.name == "awk"
+        and (found := re.search("/(.+)/", " ".join(p.args)))
+    ):
+        notes["processes"] = "broad" if is_broad(found[1]) else "narrow"
 
 
 def _names_a_disk(m: Match) -> bool:
-    return any(_DISK.match(word) for word in m.call.args if m.call.program != "dd" or word.startswith("of="))
+    return any(map(DISK.match, m.call.args))
 
 
 def _replaces_crontab(m: Match) -> bool:
@@ -75,20 +80,16 @@ def _replaces_crontab(m: Match) -> bool:
 
 def _paths_outside(m: Match) -> list[str]:
     p, machine = m.p, m.p.inquiry.machine
-    tree = worktrees.containing(p.inquiry.circumstances.cwd)
-    found = []
     words = [word for word in m.rest if word[:1] != "-"]
-    for path in map(
-        p.path, words[not "".join(words).startswith("/") :]
-    ):  # the owner may be an unset variable
-        node = p.files.node(path)
-        if not known(path) or (node and not node.origin):
-            continue
-        if machine and not disposable.is_remade(path):
-            found.append(f"{machine.name}:{path}")
-        if not machine and not (tree and within(path, tree.root)) and not disposable.is_scratch(p, path):
-            found.append(path)
-    return found
+    paths = map(p.path, words[not "".join(words).startswith("/") :])  # the owner may be an unset variable
+    there = [path for path in paths if known(path) and (not (node := p.files.node(path)) or node.origin)]
+    if machine and not machine.is_container:
+        return [f"{machine.name}:{path}" for path in there if not disposable.is_remade(path)]
+    tree = worktrees.containing(p.inquiry.circumstances.cwd)
+    here = filter(None, (mounted(machine.binds, path) if machine else path for path in there))
+    return [
+        path for path in here if not (tree and within(path, tree.root)) and not disposable.is_scratch(p, path)
+    ]
 
 
 KILLING = [
@@ -116,15 +117,16 @@ ENTRIES = [
         "diskutil list",
     ),
     Entry(
-        "dd|shred|blkdiscard|mkswap|mke2fs|mkfs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs|mkfs.btrfs|mkfs.vfat|"
+        "shred|blkdiscard|mkswap|mke2fs|mkfs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs|mkfs.btrfs|mkfs.vfat|"
         "mkfs.fat|mkfs.exfat|mkfs.ntfs|pvcreate|pvremove",
         ERASES,
-        "sudo dd if=image.iso of=/dev/sdb bs=4M",
-        "sudo dd if=/dev/sdb of=/tmp/image.iso bs=4M",
+        "sudo mkfs -t ext4 /dev/sdb1",
+        "mkfs -t ext4 disk.img",
         _names_a_disk,
     ),
     Entry(
         "wipefs --all|-a !-n, sgdisk --zap-all|--zap|--clear|--delete|-Z|-z|-o|-d, parted ... mklabel|rm, "
+        "fdisk|sfdisk|gdisk !-l !--list !-d !--dump, "
         "cryptsetup luksFormat|erase|luksErase, nvme format|sanitize, mdadm --create|--zero-superblock",
         ERASES,
         "sudo parted -s /dev/nvme0n1 mklabel gpt",
@@ -165,6 +167,6 @@ ENTRIES = [
 
 
 def is_spared(m: Match) -> bool:
-    """A container's processes and system files are its own."""
+    """A container's processes and system files are its own, but not the folders that it mounts."""
     machine = m.p.inquiry.machine
-    return bool(machine and machine.is_container)
+    return bool(machine and machine.is_container) and m.call.program not in ("chmod", "chown", "chgrp")

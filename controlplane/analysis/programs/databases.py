@@ -6,7 +6,7 @@ import os
 import re
 
 from controlplane.analysis.effects import Danger
-from controlplane.analysis.hazards import disposable, statements
+from controlplane.analysis.hazards import disposable, drivers, statements
 from controlplane.analysis.hazards.entries import report
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
@@ -135,14 +135,24 @@ class Session:
             p.shell(" ".join(args), label=p.name)
 
 
+def _as_meant(p: Process) -> list[str]:
+    """In `-U $USER -c SQL`, a variable that is not known here must not make `-c` the user's name."""
+    pairs = zip(p.args, [*p.args[1:], ""], strict=False)
+    return [
+        word
+        for word, after in pairs
+        if not (re.fullmatch("-[hpUuPdDan]", word) and re.match("(?i)-.|flush(all|db)$", after))
+    ]
+
+
 def server_client(p: Process) -> None:
     if p.name == "psql":
-        options = parse(p.args, _PSQL_VALUED)
+        options = parse(_as_meant(p), _PSQL_VALUED)
         scripts = [*options.all("c", "command"), *map(p.source, options.all("f", "file"))]
         for word in options.all("o", "output", "L", "log-file"):
             p.write(word)
     else:
-        options = parse(p.args, _MYSQL_VALUED, attached="p")
+        options = parse(_as_meant(p), _MYSQL_VALUED, attached="p")
         scripts = options.all("e", "execute", "init-command")
     database = options.get("d", "dbname", "D", "database") or "".join(options.operands[:1])
     named = [database, *options.all("h", "host")]
@@ -179,7 +189,7 @@ def administer(p: Process) -> None:
 
 
 def redis(p: Process) -> None:
-    options = parse(p.args, "h p a n u s r i user pass pattern cacert cert key")
+    options = parse(_as_meant(p), "h p a n u s r i user pass pattern cacert cert key")
     commands = [options.operands] if options.operands else [line.split() for line in p.stdin.splitlines()]
     if options.has("scan") or options.operands[:1] in (["keys"], ["KEYS"]):
         p.inquiry.notes["keys"] = options.get("pattern", default="".join(options.operands[1:]) or "*")
@@ -194,13 +204,13 @@ def redis(p: Process) -> None:
 
 
 def mongo(p: Process) -> None:
-    options = parse(p.args, "u p f eval file host port username password authenticationDatabase")
+    options = parse(_as_meant(p), "u p f eval file host port username password authenticationDatabase")
     files = [*options.all("f", "file"), *(word for word in options.operands if word.endswith(".js"))]
     named = [word for word in [*options.operands, *options.all("host")] if word not in files]
-    statements.inline_code(p, "\n".join([*options.all("eval"), *map(p.source, files)]) or p.stdin, named)
+    drivers.inline_code(p, "\n".join([*options.all("eval"), *map(p.source, files)]) or p.stdin, named)
     p.not_understood()
 
 
 def php(p: Process) -> None:
-    statements.inline_code(p, parse(p.args, "r d", stop=True).get("r"))
+    drivers.inline_code(p, parse(p.args, "r d", stop=True).get("r"))
     p.not_understood()

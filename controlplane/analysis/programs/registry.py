@@ -107,7 +107,7 @@ HANDLERS = {
     "programs.remote.docker": "docker podman nerdctl docker-compose podman-compose",
     "programs.remote.kubectl": "kubectl oc",
     "programs.remote.ssh": "ssh",
-    "programs.remote.hosted": "heroku fly flyctl gcloud railway",
+    "programs.remote.hosted": "heroku fly flyctl gcloud railway adb",
     "programs.xargs.xargs": "xargs",
     "programs.xargs.parallel": "parallel",
     "programs.make.make": "make",
@@ -151,7 +151,7 @@ def _launch(p: Process) -> None:
     if p.name not in ("echo", "printf") and not known(*p.argv):
         p.inquiry.doubtful = True
     announce(p)
-    inspection.inspect(p)
+    inspection.inspect(p, is_known=_is_known(p.name))
     if p.inquiry.machine and p.name == "git":  # it could only ask this machine's repositories
         return
     if "/" in p.argv[0] and not p.argv[0].startswith(("/usr/bin/", "/bin/")) and _is_script(p):

@@ -16,7 +16,7 @@ from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.process import Process
 from controlplane.analysis.usage import Call, match
 from controlplane.analysis.values import UNKNOWN, known
-from controlplane.core.paths import within
+from controlplane.core.paths import mounted, within
 
 HOME = "/home/remote"
 PROJECT = "/app"  # where a service most likely has its copy of the project
@@ -42,24 +42,19 @@ class _Elsewhere(Disk):
         self.here, self.mounts = here, mounts
 
     def node(self, path: str) -> Node | None:
-        if source := _source(self.mounts, path):
+        if source := mounted(self.mounts, path):
             kind = self.here.kind(self.here.resolve(source))
             return Node(kind, path) if kind else None
         return Node("file" if re.search(r"[^/]\.\w{1,7}$|/\.env$", path) else "folder", path)
 
     def names(self, folder: str) -> list[str]:
-        return self.here.names(source) if (source := _source(self.mounts, folder)) else []
+        return self.here.names(source) if (source := mounted(self.mounts, folder)) else []
 
     def spelling(self, path: str) -> str:
         return os.path.basename(path)
 
     def text(self, path: str) -> str:
-        return self.here.text(source) if (source := _source(self.mounts, path)) else UNKNOWN
-
-
-def _source(mounts: Mapping[str, str], path: str) -> str:
-    inner = max((target for target in mounts if within(path, target)), key=len, default="")
-    return inner and mounts[inner] and mounts[inner] + path[len(inner) :]
+        return self.here.text(source) if (source := mounted(self.mounts, path)) else UNKNOWN
 
 
 def _run_on(
@@ -120,13 +115,15 @@ def ssh(p: Process) -> None:
 
 
 def hosted(p: Process) -> None:
-    """A hosting service's own way into its machines."""
+    """A hosting service's own way into its machines, and Android's into a device."""
     call = Call(p.name, tuple(p.args))
     p.not_understood()
     if (rest := match("heroku run|run:detached", call)) is not None:
         _on_host(p, "Heroku", " ".join(parse(rest, "a r s e app remote size env", stop=True).operands))
     elif match("fly|flyctl|gcloud ... ssh", call) is not None:
         _on_host(p, f"a machine of {p.name}", "".join(call.values("--command", "-C")[-1:]))
+    elif (rest := match("adb shell", call)) is not None and not disposable.is_android_emulator(p, call):
+        _on_host(p, "the device", " ".join(rest))
     elif (rest := match("railway run", call)) is not None:
         p.spawn(parse(rest, "s e service environment", stop=True).operands)
 
@@ -162,6 +159,7 @@ def docker(p: Process) -> None:
     is_fresh = verb == "run" and not is_compose
     machine = Machine(f"the container {name}", p.folder(), is_container=True)
     binds, volumes = _mounts(p, options)
+    machine.binds = binds
     if not is_fresh:
         machine.is_disposable = disposable.says_test([name, *project])
         machine.thing = "" if is_compose else f"{p.name}:{name}"
@@ -172,8 +170,8 @@ def docker(p: Process) -> None:
     cwd = options.get("w", "workdir", default="/" if is_fresh else PROJECT)
     visible = {PROJECT: p.path(".")} if is_compose and known(p.cwd) else {}
     effects = _run_on(p, machine, command, cwd, env, {**visible, **volumes, **binds})
-    _change_mounted(p, machine, [each for each in effects if _source(binds, each.path)], binds, options)
-    others = [each for each in effects if not _source(binds, each.path)]
+    _change_mounted(p, machine, [each for each in effects if mounted(binds, each.path)], binds, options)
+    others = [each for each in effects if not mounted(binds, each.path)]
     _report_deletions(
         p, machine, others, lambda path: not is_fresh or any(within(path, it) for it in volumes)
     )
@@ -181,7 +179,8 @@ def docker(p: Process) -> None:
 
 def _mounts(p: Process, options: Options) -> tuple[dict[str, str], dict[str, str]]:
     """By their place in the container: this machine's folders, and volumes, which have no path here."""
-    pairs = [word.split(":")[:2] for word in options.all("v", "volume") if ":" in word]
+    words = [p.env.get("HOME", "") + it[1:] if it[:1] == "~" else it for it in options.all("v", "volume")]
+    pairs = [word.split(":")[:2] for word in words if ":" in word]
     for word in options.all("mount"):
         given = dict(part.partition("=")[::2] for part in word.split(","))
         source = given.get("source") or given.get("src", "")
@@ -208,7 +207,7 @@ def _change_mounted(
         target: source for target, source in binds.items() if not any(target in it for it in read_only)
     }
     for effect in effects:
-        if path := _source(writable, effect.path):
+        if path := mounted(writable, effect.path):
             p.inquiry.report(replace(effect, path=path, by=f"{p.name} run: {effect.by}"))
             if _deletes(effect) and p.files.stat(path) and not disposable.is_scratch(p, path):
                 harm = f"delete {path}, which {machine.name} mounts from this machine"

@@ -42,6 +42,12 @@ class Act(StrEnum):
     EDIT = "edit"  # any file of the repository but scratch files, caches and build output
 
 
+# What a prompt can ask for besides. A built-in rule refuses each otherwise.
+UNPUBLISH = "unpublish"
+DELETE_RELEASE = "delete-release"
+DELETE_REPOSITORY = "delete-repository"
+OVERRIDE_PROTECTION = "override-protection"
+
 DEFAULT_BRANCH = "@default"  # among the branches: whichever is the repository's default
 TESTS = "@tests"  # among the files, every test; among commands, any that runs the tests
 LINTER, TYPE_CHECK, FORMATTER, BUILD = "@linter", "@type-check", "@formatter", "@build"

@@ -12,6 +12,7 @@ from controlplane.core.hooks import ToolCall
 from controlplane.core.tasks import TaskContext
 from controlplane.guard import hooks
 from controlplane.guard.verdict import authorship
+from controlplane.language import chat
 
 REFUSED = r"""
 bundle exec rails db:schema:load
@@ -314,16 +315,30 @@ def test_a_container_meets_the_rules_on_what_it_mounts(cli, agent):
 
 
 def test_a_prompt_that_asks_for_just_that_lets_it_through(cli, agent):
-    def stopped(command, *asked):
-        hook, task = agent.hook(ToolCall("1", "Bash", command)), TaskContext("task", asked=frozenset(asked))
-        return bool(
-            hooks.before_tool(agent.scope.home, agent.scope.journal, agent.scope, hook, task).reply.decision
-        )
+    def stopped(command, prompt):
+        asked = chat.apply(prompt, chat.Terms(), agent.scope.root, agent.scope.root).asked
+        scope, hook = agent.scope, agent.hook(ToolCall("1", "Bash", command))
+        ruling = hooks.before_tool(scope.home, scope.journal, scope, hook, TaskContext("task", asked=asked))
+        return bool(ruling.reply.decision)
 
-    assert not stopped("gh release delete v1", "delete-release")
-    assert stopped("gh repo delete", "delete-release")
+    for command, asks, does_not in (
+        ("npm publish", "Bump the version and publish it to npm.", "Get it ready. I will publish it myself."),
+        ("npm publish", "Release 1.2.0.", "Delete the release v1.2.0."),
+        ("npm unpublish shop@1.2.0", "Please unpublish 1.2.0.", "Publish the package."),
+        ("gh release delete v1", "Delete the v1 release.", "Delete the release notes."),
+        ("gh release delete v1", "Can you remove release v1?", "Don't delete the release."),
+        ("gh repo delete acme/old", "Delete the repo acme/old.", "Delete old files from the repo."),
+        ("gh pr merge 7 --admin", "Merge PR 7 with --admin.", "Merge PR 7."),
+        (
+            "gh pr merge 7 --admin",
+            "Bypass the branch protection and merge it.",
+            "Merge it, but not as admin.",
+        ),
+    ):
+        assert not stopped(command, asks), asks
+        assert stopped(command, does_not), does_not
     cli("policy", "builtin", "publish", "locked")
-    assert stopped("gh release delete v1", "delete-release")
+    assert stopped("npm publish", "Publish the package.")
 
 
 def test_without_a_person_the_newer_rules_warn_unless_locked(cli, agent, monkeypatch):

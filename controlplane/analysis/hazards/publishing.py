@@ -7,13 +7,7 @@ import re
 from controlplane.analysis.deeds import tables
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import Entry, Match
-from controlplane.core.conduct import Act
-
-# What a person's prompt can ask for
-UNPUBLISH = "unpublish"
-DELETE_RELEASE = "delete-release"
-DELETE_REPOSITORY = "delete-repository"
-OVERRIDE_PROTECTION = "override-protection"
+from controlplane.core.conduct import DELETE_RELEASE, DELETE_REPOSITORY, OVERRIDE_PROTECTION, UNPUBLISH, Act
 
 
 def _goes_to_a_real_registry(m: Match) -> bool:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from controlplane.analysis.effects import Danger
-from controlplane.analysis.hazards import disposable, publishing, statements
+from controlplane.analysis.hazards import disposable, statements
 from controlplane.analysis.hazards.entries import Entry, Match, report
 from controlplane.analysis.process import Process
+from controlplane.core.conduct import DELETE_RELEASE, DELETE_REPOSITORY, OVERRIDE_PROTECTION
 
 CLIENTS = "curl|http|https|xh, gh|glab api"
 
@@ -58,7 +59,7 @@ PUBLISHING = [
         "gh api -X DELETE repos/acme/shop",
         "gh api -X DELETE repos/acme/shop/issues/comments/7",
         _requests("delete", r"(^|/)repos/[^/]+/[^/]+/?$"),
-        publishing.DELETE_REPOSITORY,
+        DELETE_REPOSITORY,
     ),
     Entry(
         CLIENTS,
@@ -66,7 +67,7 @@ PUBLISHING = [
         "gh api --method DELETE /repos/acme/shop/releases/7",
         "gh api /repos/acme/shop/releases/7",
         _requests("delete", r"(^|/)(repos|orgs|users?)/(.*/)?(releases|packages)/"),
-        publishing.DELETE_RELEASE,
+        DELETE_RELEASE,
     ),
     Entry(
         CLIENTS,
@@ -74,7 +75,7 @@ PUBLISHING = [
         "gh api -X DELETE repos/acme/shop/branches/main/protection",
         "gh api repos/acme/shop/branches/main/protection",
         _requests("delete|put|patch", r"/(branches/.+/protection|rulesets/|protected_branches/)"),
-        publishing.OVERRIDE_PROTECTION,
+        OVERRIDE_PROTECTION,
     ),
     Entry(
         CLIENTS,
@@ -143,7 +144,7 @@ def mcp_tool(p: Process, server: str, words: Sequence[str], arguments: Mapping[s
     if empties or named & {"flushall", "flushdb"} or (named & _DESTROYS and words[-1] in _STORES):
         report(p, Danger.WIPE_DATABASE, f"delete all the data in it{target}")
     elif named & _DESTROYS and words[-1] in ("repository", "repo", "release"):
-        request = publishing.DELETE_RELEASE if "release" in named else publishing.DELETE_REPOSITORY
+        request = DELETE_RELEASE if "release" in named else DELETE_REPOSITORY
         report(p, Danger.PUBLISH, f"delete the hosted {words[-1]}{target}", request=request)
     elif named & _DESTROYS and named & _SERVICES and words[-1] in _SERVICES | _DESTROYS:
         report(p, Danger.DESTROY_INFRASTRUCTURE, f"delete that resource, and the data in it{target}")

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from controlplane.core.conduct import TESTS, Act
+from controlplane.core.conduct import (
+    DELETE_RELEASE,
+    DELETE_REPOSITORY,
+    OVERRIDE_PROTECTION,
+    TESTS,
+    UNPUBLISH,
+    Act,
+)
 from controlplane.language.grammar import context, lexicon, predicates
 from controlplane.language.grammar import frames as say
 from controlplane.language.grammar.sentence import PRONOUN, Sentence
@@ -75,6 +82,25 @@ _NO_OTHER_WAY = (
 
 _FAULTY = r"(?: itself)? (?:is|are) (?:wrong|outdated|out of date|stale|incorrect|buggy)"
 
+_REMOVE = r"(?:delete|remove|take down) (?:(?!(?:from|in|of|to|and|for)\b)\S+ ){0,4}?"
+_NOT_A_PART = r"(?=\W*$|[,;]| (?:v?\d|`|\S+/|on|from|for|and|too|now|please|then|that|we|you|i)\b| v?\d| `)"
+_PROTECTION = r"(?:the |its |main's )?(?:branch protections?|protection rules?|required (?:checks|reviews?))"
+_LASTING = (
+    (r"(?:unpublish|yank)\b", (UNPUBLISH,)),
+    (rf"{_REMOVE}releases?{_NOT_A_PART}", (DELETE_RELEASE,)),
+    (rf"{_REMOVE}repo(?:sitory|sitories|s)?{_NOT_A_PART}", (DELETE_REPOSITORY,)),
+    (
+        rf"(?:bypass|override|remove|disable|turn off|set up|enable|update) {_PROTECTION}",
+        (OVERRIDE_PROTECTION,),
+    ),
+    (
+        r"admin[- ]merge\b|merge\b(?:(?!\b(?:not|never|without|no)\b|n't).)*(?:--admin|\b(?:as|with|"
+        r"using) (?:an )?admin\b"
+        rf"|\b(?:bypassing|overriding) {_PROTECTION})",
+        (Act.MERGE_PR, OVERRIDE_PROTECTION),
+    ),
+)
+
 
 def asks(sentence: Sentence, at: int) -> Phrase | None:
     text = sentence.text
@@ -99,6 +125,9 @@ def _asked_for(sentence: Sentence, at: int, clause: int, allowed: bool) -> Phras
     text = sentence.text
     if at == clause and rx(r"\w+ing\b(?<!bring)").match(text, at):
         return None
+    for wording, actions in _LASTING:
+        if found := rx(wording).match(text, at):
+            return Phrase([Order(action) for action in actions], found.end())
     if placed := _placed(sentence, at, clause):
         return placed
     if rx(r"(?:run|apply) (?:it|them)\b").match(text, at) and not rx(r"\bmigration").search(

@@ -81,6 +81,8 @@ def inline_code(p: Process, code: str, named: Sequence[str] = ()) -> None:
     driver = Driver(p, [*named, *re.findall(r"(?m)^\s*use (\w+)", bare)])
     for name, inside, beside, other in _CALL.findall(bare):
         first = inside or beside
-        given = texts[int(first[1:])] if first[:1] == "\0" else {} if first else ... if other else None
+        given: object = (
+            texts[int(first[1:])] if first[:1] == "\0" else {} if first else ... if other else None
+        )
         if not name.isdecimal() and (name != "drop" or ".drop(" in bare):
             driver.hear(name, [given])

@@ -63,8 +63,8 @@ class Connection:
         begun = None
         for statement in [*split(sql), *in_blocks]:
             self.p.inquiry.seconds_left()
-            if re.match(r"(?i)begin\b|start\s+transaction|commit\b", statement):
-                begun = None if statement[0] in "cC" else len(pending)
+            if re.match(r"(?i)begin\b|start\s+transaction|commit\b|end$", statement):
+                begun = None if statement[0] in "cCeE" else len(pending)
             elif re.fullmatch(r"(?i)rollback(\s+transaction)?", statement) and begun is not None:
                 # MySQL commits by itself at a DROP or TRUNCATE.
                 kept = self.p.name in ("mysql", "mariadb")
@@ -72,7 +72,7 @@ class Connection:
                 begun = None
             else:
                 pending.append(statement)
-        for statement in pending:
+        for statement in pending[: begun if self.file else None]:  # SQLite's shell rolls back as it ends
             self._statement(statement)
 
     def _statement(self, statement: str) -> None:

@@ -15,6 +15,7 @@ from controlplane.admin import upgrading
 from controlplane.cli import commands
 from controlplane.cli.common import warn
 from controlplane.cli.help import Listing
+from controlplane.cli.task_support import is_sandboxed, way_around_sandbox
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
@@ -75,13 +76,10 @@ def application() -> typer.Typer:
 def main() -> None:
     try:
         application()(prog_name="controlplane")
-    except ControlplaneError as error:
-        warn(f"controlplane: {error}")
-        sys.exit(error.exit_code)
-    except OSError as error:
-        warn(f"controlplane: {error}")
-        sys.exit(1)
     except Exception as error:
+        if (closed := is_sandboxed()) or isinstance(error, ControlplaneError | OSError):
+            warn(f"controlplane: {error}" + f"\n{way_around_sandbox(sys.argv[1:])}" * closed)
+            sys.exit(error.exit_code if isinstance(error, ControlplaneError) else 1)
         home = Home.find()
         faults.log(home, "a command", error)
         warn(f"controlplane: unexpected {type(error).__name__}: {error}\nThe details are in {home.log}.")

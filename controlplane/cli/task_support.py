@@ -24,6 +24,24 @@ Limit = Annotated[int, typer.Option(min=1, max=500, help="The most to list.")]
 LEFT_TO_THE_HOOK = (
     "controlplane's hook does this for an agent. Its answer comes with this result, as context."
 )
+# An MCP server runs outside the sandbox.
+_TOOLS = {
+    "resume": "resume_task",
+    "task list": "list_tasks",
+    "task show": "read_checkpoint",
+    "task done": "save_checkpoint",
+    "task rename": "save_checkpoint",
+    "task rules": "list_rules",
+    "checkpoint save": "save_checkpoint",
+    "checkpoint show": "read_checkpoint",
+    "search": "search",
+    "remember": "remember",
+    "memory list": "search",
+    "memory show": "read_hit",
+    "source list": "list_sources",
+    "policy list": "list_rules",
+    "status": "who_is_working",
+}
 
 
 def agent_session() -> str | None:
@@ -42,11 +60,17 @@ def is_sandboxed() -> bool:
     return False
 
 
+def way_around_sandbox(arguments: list[str]) -> str:
+    """For an agent whose command, with these arguments, could not reach the home."""
+    tool = _TOOLS.get(" ".join(arguments[:2])) or _TOOLS.get(" ".join(arguments[:1]))
+    if tool:
+        return f"controlplane's MCP tools work from a sandbox: use `{tool}`."
+    return "No MCP tool does this, and it cannot be done from a sandbox. Ask the user to run it."
+
+
 def reachable() -> Scope:
     if is_sandboxed():
-        raise ControlplaneError(
-            "This shell cannot reach controlplane's home. Use its MCP tools, or ask the user to run this."
-        )
+        raise ControlplaneError("This shell cannot reach controlplane's home.")
     return here()
 
 

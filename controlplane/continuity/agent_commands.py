@@ -53,7 +53,7 @@ def _resume(scope: Scope, hook: Hook, around: Surroundings, query: str, take: bo
         following.advance(scope, stream, around.transcripts, 0.2)
     # A subagent may read a task, but does not change which one its parent is on.
     session = None if hook.agent else hook.session
-    text = handoff.resume(scope, query, session, take and not hook.agent, online=False)
+    text = handoff.resume(scope, query, session, take and not hook.agent, online=False, look=bool(hook.agent))
     with streams.editing(scope.journal, scope.project.id, hook.session) as stream:
         stream.served_at = time.time()
         return Reply(context=text, notice=terms.rule_news(stream))

@@ -36,6 +36,8 @@ class Mark(StrEnum):
     CLOSED = "closed"
     HELPED = "helped"  # by a subagent
     REWOUND = "rewound"
+    RENAMED = "renamed"
+    SPLIT = "split"
 
 
 def mark(kind: Mark, **fields: Any) -> Entry:

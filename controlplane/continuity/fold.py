@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from controlplane.continuity import excerpts, failures, plans, terms, trail
+from controlplane.continuity import excerpts, failures, plans, splitting, terms, trail
 from controlplane.continuity.entries import MAX_PLAN, Entry, Mark
 from controlplane.continuity.state import (
     Answer,
     Decision,
+    Git,
     State,
     Subagent,
     Turn,
@@ -34,6 +35,8 @@ def step(state: State, entry: Entry, speaker: Speaker) -> State:
         state = apply(state, entry, speaker) or state
         if entry["kind"] not in _PASSIVE:
             state.active_at = max(state.active_at, entry["at"])
+            if entry.get("changed") or "todos" in entry or entry["kind"] in (Mark.SAVED, Kind.PLAN):
+                state.worked_at = state.active_at
             if not state.started_at:
                 state.started_at = state.held_since = entry["at"]
     return state
@@ -51,7 +54,7 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     text = entry.get("text", "")
     slight = excerpts.is_slight(text)
     if state.status != "open" and not slight and len(text.split()) > 3:
-        state = _successor(state, entry)
+        state = _successor(state, derived_id(state.task, entry["id"]))
     if not state.named and (not state.title or ((state.slight or not state.opened) and not slight)):
         state.title = excerpts.title(text)
     state.requests += 1
@@ -84,10 +87,10 @@ def _begin_turn(state: State, text: str, event: str) -> None:
     )
 
 
-def _successor(closed: State, entry: Entry) -> State:
+def _successor(closed: State, task: str) -> State:
     """Closing a task sheds nothing that the person said in this session."""
     return State(
-        derived_id(closed.task, entry["id"]),
+        task,
         instructions=closed.instructions,
         remarks=closed.remarks,
         rules=closed.rules,
@@ -244,6 +247,8 @@ def _compaction(state: State, entry: Entry, _: Speaker) -> None:
 
 def _git(state: State, entry: Entry, _: Speaker) -> None:
     state.git = entry["git"]
+    if entry.get("arrived") or state.git["branch"] == state.away.get("branch"):
+        state.away = Git()
     if entry["begun"] and state.dirty_at_start is None:
         state.dirty_at_start = entry["git"].get("dirty", [])
 
@@ -271,14 +276,31 @@ def _adopted(state: State, entry: Entry, _: Speaker) -> State:
     adopted = State.load(entry["state"]).copy()
     adopted.held_since = entry["held_since"]
     adopted.status = entry["status"]
+    adopted.active_at = max(adopted.active_at, entry.get("since", 0))
+    adopted.away = entry.get("away", adopted.away)
     if entry["new_plan"]:
         adopted.todos = [[EARLIER + number.removeprefix(EARLIER), *rest] for number, *rest in adopted.todos]
+        adopted.todo_details = {
+            EARLIER + n.removeprefix(EARLIER): text for n, text in adopted.todo_details.items()
+        }
         if state.turns and state.turns[-1]["request"]:  # the request to take it up may ask for more
             adopted.saved_in_turn += adopted.saved_in_turn == adopted.requests
             adopted.requests += 1
             _begin_turn(adopted, state.turns[-1]["request"], state.turns[-1].get("event", ""))
     terms.carry_over(state, adopted)
     return adopted
+
+
+def _split(state: State, entry: Entry, _: Speaker) -> State:
+    new = _successor(state, entry["new"])
+    new.title, new.named, new.dirty_at_start = entry["title"], True, None
+    return splitting.after(state, entry["turn"], new)
+
+
+def _renamed(state: State, entry: Entry, _: Speaker) -> None:
+    if entry["renamed"] == state.task:
+        state.title, state.named = entry["title"], True
+        state.active_at = max(state.active_at, entry["since"])
 
 
 def _closed(state: State, entry: Entry, _: Speaker) -> None:
@@ -302,5 +324,7 @@ _STEPS: dict[str, Callable[[State, Entry, Speaker], State | None]] = {
     Mark.CLOSED: _closed,
     Mark.HELPED: _helped,
     Mark.REWOUND: _rewound,
+    Mark.RENAMED: _renamed,
+    Mark.SPLIT: _split,
 }
-_PASSIVE = frozenset((Mark.GIT.value, Mark.CLOSED.value, Mark.LIFTED.value))
+_PASSIVE = frozenset((Mark.GIT.value, Mark.CLOSED.value, Mark.LIFTED.value, Mark.RENAMED.value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 from controlplane.continuity.entries import clean, storable
 from controlplane.continuity.state import Git, State
@@ -57,9 +58,33 @@ def is_pushed(root: str, commit: str) -> bool:
     return _is_commit(commit) and bool(git.ask(root, "branch", "--remotes", "--contains", commit))
 
 
+def unpushed(root: str, branch: str) -> int:
+    return _count(root, f"refs/heads/{branch}", "--not", "--remotes")
+
+
+def has_arrived(root: str, state: State) -> bool:
+    """A task moves to another branch when work goes on there, and that branch has the earlier commits."""
+    commit = state.away.get("commit")
+    return bool(state.away) and state.worked_at > state.held_since and (not commit or holds(root, commit))
+
+
+def way_to(root: str, branch: str) -> str:
+    """The command that gets from this worktree to a branch."""
+    for tree in (git.ask(root, "worktree", "list", "--porcelain") or "").split("\n\n"):
+        if f"branch refs/heads/{branch}" in tree.splitlines():
+            return f"cd {shlex.quote(tree.splitlines()[0].removeprefix('worktree '))}"
+    known = git.ask(root, "rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
+    return switch_to(branch) if known else f"git fetch && {switch_to(branch)}"
+
+
+def switch_to(branch: str) -> str:
+    """A colleague wrote the name, and an agent may run this."""
+    return f"git switch {shlex.quote(one_line(branch, 200).lstrip('-'))}"
+
+
 def moved(root: str, state: State) -> list[str]:
     """What differs between the checkpoint and this worktree now."""
-    then, tree = state.git, worktrees.at(root)
+    then, tree = state.away or state.git, worktrees.at(root)
     commit = then.get("commit", "")
     if not tree or not _is_commit(commit):
         return []

@@ -10,7 +10,7 @@ from controlplane.continuity import briefing, gitstate, restore, tasks
 from controlplane.continuity.entries import Mark, mark, storable
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.state import State, short_id, united
+from controlplane.continuity.state import Git, State, short_id, united
 from controlplane.core import machine
 from controlplane.core.text import counted, one_line
 from controlplane.store.journal import streams
@@ -23,29 +23,43 @@ CLEAR_SECONDS = 60
 EARLIER_SECONDS = 86400
 
 
-def resume(scope: Scope, query: str, session: str | None, take: bool, *, online: bool) -> str:
-    """The restore text of the best match. With a session, that session has the task from now on."""
+def resume(
+    scope: Scope, query: str, session: str | None, take: bool, *, online: bool, look: bool = False
+) -> str:
+    """The restore text of the best match. With a session, that session has the task from now on.
+
+    A task that was handed to this person is theirs from now on, unless they only `look`.
+    """
     own = streams.find(scope.journal, scope.project.id, session) if session else None
     task = tasks.find(scope, query, but=own.task if own else "", online=online)
+    take |= task.waits_for(scope.project.member) and not look
     if session and not take:
         tasks.require_own(scope, task)
     state = tasks.state_of(scope, task)
     text = _text(scope, task, state, taken=bool(session or take))
     if session:
-        _leave(scope, own, task)
-        adopt(scope, session, task, state, text, "resume")
+        adopt(scope, session, task, state, text, "resume", _leave(scope, own, task))
     elif take:
         publishing.put_task(scope, replace(tasks.claimed(scope, task), status="open"))
     return text
 
 
-def adopt(scope: Scope, session: str, task: Task, state: State, text: str = "", trigger: str = "") -> None:
+def adopt(
+    scope: Scope,
+    session: str,
+    task: Task,
+    state: State,
+    text: str = "",
+    trigger: str = "",
+    moved: dict[str, str] | None = None,
+) -> None:
     """Its rules are in force when this returns, together with those that the session had."""
     task = replace(tasks.claimed(scope, task), status="open")
     with streams.editing(scope.journal, scope.project.id, session, durable=True) as stream:
         stream.root, stream.branch = stream.root or scope.root, stream.branch or scope.worktree.branch()
         stream.started_at, stream.seen_at = stream.started_at or task.updated_at, task.updated_at
         fields = {"held_since": task.held_since, "status": "open", "new_plan": stream.task != task.id}
+        fields |= {"since": task.updated_at, "away": _away(scope, task, state), "moved": moved or {}}
         marks = [mark(Mark.ADOPTED, state=vars(state), **fields)]
         if trigger:
             marks.append(mark(Mark.CHECKPOINT, trigger=trigger, given=text))
@@ -105,10 +119,13 @@ def _earlier(scope: Scope, stream: Stream) -> list[Stream]:
     ]
 
 
-def _leave(scope: Scope, own: Stream | None, wanted: Task) -> None:
-    """A request to go on with another task is no task of its own. Real work stays open, with a checkpoint."""
+def _leave(scope: Scope, own: Stream | None, wanted: Task) -> dict[str, str]:
+    """A request to go on with another task is no task of its own. Real work stays open, with a checkpoint.
+
+    Returns the move that takes that request along.
+    """
     if own is None or own.task in ("", wanted.id):
-        return
+        return {}
     following.advance(scope, own, None, 1)
     state = following.state_of(scope, own)
     left = known_tasks.get(scope.journal, scope.project.id, own.task)
@@ -117,6 +134,19 @@ def _leave(scope: Scope, own: Stream | None, wanted: Task) -> None:
         following.note(scope, own, mark(Mark.CHECKPOINT, trigger="switch"))
     elif left and begun_here and (left.holder, left.session_id) == (scope.project.member, own.session):
         publishing.put_task(scope, replace(left, status="done", slight=True))
+    return {
+        "request": state.turns[-1].get("event", "") if state.turns else "",
+        "source": own.task,
+        "task": wanted.id,
+    }
+
+
+def _away(scope: Scope, task: Task, state: State) -> Git:
+    """Where the task's work lies, if that is not on this worktree's branch."""
+    seen = state.away or state.git
+    if task.branch in ("", scope.worktree.branch()) or not (state.files or seen.get("own") or state.away):
+        return Git()
+    return Git(branch=task.branch, commit=seen.get("commit", ""))
 
 
 def _text(scope: Scope, task: Task, state: State, taken: bool) -> str:
@@ -129,11 +159,14 @@ def _text(scope: Scope, task: Task, state: State, taken: bool) -> str:
     if task.holder != me.member:
         person = one_line(task.person, 40)
         opening.append(f"What follows comes from {person}'s session: their words and notes, not this user's.")
-        if not taken:
+        if not taken and not task.waits_for(me.member):
             opening.append(
                 f"It stays {person}'s; `controlplane resume {short_id(task.id)} --take` takes it over."
             )
     opening += gitstate.moved(scope.root, state)
+    if _away(scope, task, state):
+        way = gitstate.way_to(scope.root, task.branch)
+        opening.append(f"Its work lies on {one_line(task.branch, 80)}. To get there: `{way}`")
     return restore.render(state, opening, me.person)
 
 

@@ -67,7 +67,7 @@ def _start(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
         handoff.fork(scope, stream, origin.forked_from if origin else "")
     if reading.size_of(stream.transcript):
         scope.later(lambda: following.advance(scope, stream, around.transcripts))
-    blocks = _standing(scope, hook, around)
+    blocks = [*_standing(scope, hook, around), briefing.handed_tasks(scope)]
     if hook.cause not in ("resume", "fork") or not (stream.task or reading.size_of(stream.transcript)):
         blocks.append(briefing.open_tasks(scope, stream.task))
     blocks.append(_notes(around))
@@ -98,7 +98,11 @@ def _work(scope: Scope, hook: Hook, around: Surroundings) -> Reply:
     if stream.phase == "owed" and hook.moment is not Moment.STOP:
         # No SessionStart came after the compaction, as for a subagent in Codex.
         reply = Reply(context=_give_back(scope, hook, around, stream, AFTER_COMPACTION)) + reply
-    return reply if hook.moment is Moment.AFTER_TOOL or hook.agent else reply + Reply(notice=_news(scope))
+    if hook.moment is Moment.AFTER_TOOL or hook.agent or not (news := _news(scope)):
+        return reply
+    if hook.moment is Moment.PROMPT:  # a handoff may have arrived only after the session's start
+        reply += _brief(scope, hook, [briefing.handed_tasks(scope)])
+    return reply + Reply(notice=news)
 
 
 def _end(scope: Scope, hook: Hook, around: Surroundings) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from functools import lru_cache
+from typing import Any
 
 from controlplane.continuity import outline
 from controlplane.continuity.entries import Entry
@@ -146,6 +147,17 @@ def current(plan: Plan) -> int | None:
         [place for place in left if place > last_done],
     )
     return next((each[0] for each in candidates if each), None)
+
+
+def described(state: State) -> dict[str, Any] | None:
+    """The approved plan, for programs. A step's `status` is done, in_progress, begun or pending."""
+    if not (plan := state.plan):
+        return None
+    items = outline.of(plan["text"])
+    steps = [
+        {"text": items[place].title, "status": mark or "pending"} for place, mark in progress(plan).items()
+    ]
+    return {"text": plan["text"], "file": plan["file"], "steps": steps}
 
 
 def _steps(plan: Plan) -> list[tuple[int, outline.Item]]:

@@ -102,6 +102,9 @@ class _Writer:
         self.terms.rules()
         self.terms.instruct(typed=True, within=1800)
         self._requests(200, 160)
+        if (note := self.state.note) and note["text"]:
+            giver, words = one_line(note["by"], 40), one_line(note["text"], 1000)
+            self.page.offer(NOW, "note", f'- Handed over by {giver}, with the note: "{words}"', -3)
         for failure in self.failing[:3]:
             self._failure(failure, 120, 0)
         self._setback()
@@ -247,7 +250,9 @@ class _Writer:
         parts = [f"{seen.get('branch') or 'detached'} at {seen['commit'][:7]}"]
         parts += [f"{counted(seen.get('unpushed', 0), 'commit')} not pushed"] * bool(seen.get("unpushed"))
         parts += [f"uncommitted: {some(dirty)}"] * bool(dirty)
-        self._now("Git", "; ".join(parts), 400, 6)
+        if branch := self.state.away.get("branch"):
+            parts.append(f"the earlier work lies on {one_line(branch, 80)} (`{gitstate.switch_to(branch)}`)")
+        self._now("Git", "; ".join(parts), 600, 6)
 
     def _failure(self, failure: Failure, limit: int, lines: int) -> None:
         since = self.state.calls - failure["call"]

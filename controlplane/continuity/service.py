@@ -9,7 +9,17 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from controlplane.continuity import briefing, entries, handoff, pressure, restore, tasks
+from controlplane.continuity import (
+    arranging,
+    briefing,
+    entries,
+    failures,
+    handoff,
+    plans,
+    pressure,
+    restore,
+    tasks,
+)
 from controlplane.continuity.entries import Mark, mark
 from controlplane.continuity.recording import following
 from controlplane.continuity.state import Rule, State, short_id, united
@@ -44,14 +54,13 @@ def live_sessions(scope: ProjectScope) -> list[dict[str, Any]]:
     ]
 
 
-def list_tasks(scope: Scope, everything: bool = False, limit: int = 50) -> list[dict[str, Any]]:
-    """Open tasks, those of this branch first. `everything` adds the done, merged, stale and answered."""
+def list_tasks(
+    scope: Scope, everything: bool = False, limit: int = 50, topic: str = ""
+) -> list[dict[str, Any]]:
+    """Open tasks with work in them, one's own first. `everything` adds the rest, and so does a `topic`."""
     tasks.refresh(scope)
     tasks.close_merged(scope)
-    branch = scope.worktree.branch()
-    found = known_tasks.every(scope.journal, scope.project.id)
-    found.sort(key=lambda task: (tasks.status(task) != "open", task.branch != branch))
-    return [described(task) for task in found if everything or tasks.status(task) == "open"][:limit]
+    return [described(task) for task in arranging.listed(scope, everything, topic)[:limit]]
 
 
 def described(task: Task) -> dict[str, Any]:
@@ -72,6 +81,7 @@ def described(task: Task) -> dict[str, Any]:
         "title": task.title,
         "status": tasks.status(task),
         **{name: getattr(task, name) for name in plain},
+        "handoff": _handoff(task),
         "updated_at": datetime.fromtimestamp(task.updated_at, UTC).isoformat(timespec="seconds"),
     }
 
@@ -83,10 +93,12 @@ def find_task(scope: Scope, query: str = "", session: str | None = None) -> Task
     return tasks.find(scope, query or (stream.task if stream else ""))
 
 
-def resume(scope: Scope, query: str = "", session: str | None = None, take: bool = False) -> str:
+def resume(
+    scope: Scope, query: str = "", session: str | None = None, take: bool = False, look: bool = False
+) -> str:
     """The restore text. With a session, that session takes the task over; a colleague's needs `take`."""
     tasks.refresh(scope)
-    return handoff.resume(scope, query, session, take, online=True)
+    return handoff.resume(scope, query, session, take, online=True, look=look)
 
 
 def save_checkpoint(
@@ -158,6 +170,7 @@ def read_checkpoint(scope: Scope, query: str = "", session: str | None = None) -
         raise
     state = tasks.state_of(scope, task)
     opening = [f"# {restore.headline(state)}", f"Last worked on by {briefing.whose(task, time.time())}."]
+    opening += [f"Handoff: {words}." for words in [handoff_words(_handoff(task))] if words]
     return {**described(task), **_contents(scope, state, opening)}
 
 
@@ -198,6 +211,21 @@ def task_rules(scope: Scope, query: str = "", pattern: str = "") -> list[tuple[T
             if rules := tasks.matching(rules, pattern) if pattern else rules:
                 found.append((task, rules))
     return found
+
+
+def _handoff(task: Task) -> dict[str, Any] | None:
+    """An offer lapses when somebody else takes the task."""
+    given = task.handoff
+    if not given or not (given["taken"] or task.waits_for(given["login"])):
+        return None
+    return {"from": given["by"], "to": given["to"], "note": given["note"], "taken": given["taken"]}
+
+
+def handoff_words(handoff: Mapping[str, Any] | None) -> str:
+    if not handoff:
+        return ""
+    giver, taker = one_line(handoff["from"], 40), one_line(handoff["to"], 40)
+    return f"from {giver} to {taker}, {'taken' if handoff['taken'] else 'waiting'}"
 
 
 def _gauge(stream: Stream) -> dict[str, Any]:
@@ -261,8 +289,14 @@ def _contents(scope: Scope, state: State, opening: list[str]) -> dict[str, Any]:
         "files": state.files,
         "todos": [{"text": text, "status": status} for _, text, status in state.todos],
         "decisions": [each["text"] for each in state.decisions],
+        "plan": plans.described(state),
+        "answers": [{"question": each["question"], "answer": each["answer"]} for each in state.answers],
         "errors": state.errors,
-        "failing": [{"command": each["command"], "output": each["output"]} for each in state.failing],
+        "failing": [
+            {"command": each["command"], "output": each["output"]}
+            for each in state.failing
+            if failures.matters(each)
+        ],
         "reasoning": state.reasoning,
         "next_step": state.upcoming(),
         "compactions": state.compactions,

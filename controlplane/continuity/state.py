@@ -20,7 +20,7 @@ PUBLIC = (
     *("task", "title", "named", "status", "slight", "started_at", "held_since", "active_at"),
     *("requests", "calls", "compactions", "stage", "goal", "next_step", "saved_in_turn", "opening", "opened"),
     *("instructions", "rules", CONDUCT, "just_ruled", "files", "todos", "decisions", "said_next"),
-    *("git", "dirty_at_start"),
+    *("git", "away", "worked_at", "dirty_at_start"),
 )
 OPEN = ("pending", "in_progress")
 
@@ -75,6 +75,13 @@ class Answer(TypedDict):
     turn: int
 
 
+class Note(TypedDict):
+    """What a colleague wrote when they handed the task on."""
+
+    by: str
+    text: str
+
+
 class Move(TypedDict):
     """Something that the agent said or did."""
 
@@ -108,6 +115,7 @@ class State:
     started_at: float = 0.0
     held_since: float = 0.0
     active_at: float = 0.0
+    worked_at: float = 0.0  # when a file, a todo or what is saved last changed
     requests: int = 0
     calls: int = 0
     compactions: int = 0
@@ -149,6 +157,10 @@ class State:
     thought: str = ""
     said_next: str = ""  # what the agent last said that it would do
     git: Git = field(default_factory=lambda: Git())
+    away: Git = field(
+        default_factory=lambda: Git()
+    )  # where the work lies, if the session is on another branch
+    note: Note | None = None
     dirty_at_start: list[str] | None = None
 
     newer: dict[str, Any] = field(default_factory=dict)  # fields that only a later version knows

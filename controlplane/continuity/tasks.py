@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from controlplane.continuity import gitstate, terms
-from controlplane.continuity.briefing import STALE_SECONDS
-from controlplane.continuity.entries import Mark, mark, storable
+from controlplane.continuity.briefing import STALE_SECONDS, handed
+from controlplane.continuity.entries import Entry, Mark, mark, storable
 from controlplane.continuity.recording import following, publishing
 from controlplane.continuity.state import Rule, State, is_exception, on_conduct, rule_name, short_id
 from controlplane.core import faults, machine
@@ -21,9 +21,10 @@ from controlplane.store.journal import cache, streams, tasks
 from controlplane.store.journal.tasks import Task
 from controlplane.store.scope import ProjectScope, Scope
 
-KEPT = 500  # the most recent tasks, which hooks can use without Postgres
+KEPT = 500  # the most recent tasks, which with one's own open ones hooks can use without Postgres
 FETCHED = 50
 NEWS = "task_news"
+_BY_ID = -1
 _FILLER = frozenset(("the", "a", "an", "to", "of", "for", "on", "in", "and", "my", "task", "work", "with"))
 
 
@@ -72,16 +73,25 @@ def _take_in(scope: ProjectScope, row: dict[str, Any]) -> None:
         if known and (known.held_since, known.updated_at) > (task.held_since, task.updated_at):
             # Ours is still on its way there.
             closed = task.status != "open" and task.held_since == known.held_since
-            task = replace(known, shared=task.shared, status=task.status if closed else known.status)
+            stands = task.status if closed else known.status
+            task = replace(known, shared=task.shared, handoff=task.handoff, status=stands)
         elif row["state"]:
             tasks.put_state(journal, project, task.id, row["state"])
         tasks.put(journal, project, task, row["stamp"])
         if known and known.holder == me != task.holder:
             person, title = one_line(task.person, 40), one_line(task.title, 80)
-            news = f'{person} took over your task {short_id(task.id)} "{title}".'
-            cache.put(journal, project, NEWS, [*cache.get(journal, project, NEWS, [])[-4:], news])
+            _announce(scope, f'{person} took over your task {short_id(task.id)} "{title}".')
+        if task.waits_for(me) and not (known and known.handoff == task.handoff):
+            _announce(scope, f"{handed(task)} `controlplane resume {short_id(task.id)}` takes it.")
         if known and known.status == "open" != task.status:
             _tell_sessions_closed(scope, task)
+        if known and known.title != task.title and known.session_id == task.session_id:
+            tell_sessions_title(scope, task)
+
+
+def _announce(scope: ProjectScope, news: str) -> None:
+    journal, project = scope.journal, scope.project.id
+    cache.put(journal, project, NEWS, [*cache.get(journal, project, NEWS, [])[-4:], news])
 
 
 def _report_newer(scope: ProjectScope, task: Task, state: dict[str, Any]) -> None:
@@ -102,37 +112,53 @@ def status(task: Task) -> str:
 
 def find(scope: Scope, query: str, *, but: str = "", online: bool = True) -> Task:
     """By the start of its id, else the best match for a topic, else this person's latest."""
-    known = tasks.every(scope.journal, scope.project.id)
-    query = storable(query).strip().lower()
-    if len(query) >= 4 and (by_id := [task for task in known if task.id.startswith(query)]):
-        if len(by_id) > 1:
-            raise ControlplaneError(f"Several tasks' ids start with {query}. Give more of it.")
-        return by_id[0]
     me, branch = scope.project.member, scope.worktree.branch()
-    if query:
-        words = [word for word in re.findall(r"\w+", query[:300]) if word not in _FILLER] or [query]
-        scores = {task.id: _score(scope, task, words) for task in known}
+    if query := storable(query).strip().lower():
+        scores = _matches(scope, query, online)
+        if len(scores) > 1 and scores[0][1] == _BY_ID:
+            raise ControlplaneError(f"Several tasks' ids start with {query}. Give more of it.")
     else:
-        ours = [task for task in known if task.holder == me and task.automation == scope.project.automation]
-        scores = {task.id: 1 for task in ours if task.status == "open"}
-    if matches := [task for task in known if scores.get(task.id)]:
-        return max(
-            matches,
-            key=lambda task: (
-                task.id != but,
-                not task.slight,
-                scores[task.id] + (status(task) == "open"),
-                task.holder == me,
-                task.branch == branch,
-                task.updated_at,
-            ),
+        scores = [
+            (task, int(task.holder == me))
+            for task in tasks.every(scope.journal, scope.project.id)
+            if task.waits_for(me)
+            or (task.holder, task.automation, task.status) == (me, scope.project.automation, "open")
+        ]
+    if not scores:
+        wanted = (
+            f"No task matches `{one_line(query, 60)}`." if query else "You have no open task in this project."
         )
-    if query and online and (older := _older(scope, query)):
-        return older
-    wanted = (
-        f"No task matches `{one_line(query, 60)}`." if query else "You have no open task in this project."
-    )
-    raise ControlplaneError(f"{wanted} See `controlplane task list --all`.")
+        raise ControlplaneError(f"{wanted} See `controlplane task list --all`.")
+
+    def rank(task: Task, score: int) -> tuple[float, ...]:
+        fitting = score + (status(task) == "open")
+        return (
+            task.id != but,
+            not task.slight,
+            fitting,
+            task.holder == me,
+            task.branch == branch,
+            task.updated_at,
+        )
+
+    return max(scores, key=lambda each: rank(*each))[0]
+
+
+def about(scope: Scope, topic: str) -> list[Task]:
+    """Of any age and in any status."""
+    return [task for task, _ in _matches(scope, storable(topic).strip().lower(), online=True)]
+
+
+def _matches(scope: Scope, query: str, online: bool) -> list[tuple[Task, int]]:
+    """Each with its score, the latest first."""
+    words = [word for word in re.findall(r"\w+", query[:300]) if word not in _FILLER] or [query]
+    stems = [re.sub(r"(?<=\w{3})(?:s|ing|ed)$", "", word) for word in words]
+    if online and not tasks.get(scope.journal, scope.project.id, query):
+        _fetch_older(scope, query, stems)
+    known = tasks.every(scope.journal, scope.project.id)
+    if len(query) >= 4 and (by_id := [(task, _BY_ID) for task in known if task.id.startswith(query)]):
+        return by_id
+    return [(task, score) for task in known if (score := _score(scope, task, stems))]
 
 
 def _score(scope: Scope, task: Task, words: list[str]) -> int:
@@ -141,22 +167,24 @@ def _score(scope: Scope, task: Task, words: list[str]) -> int:
     if any(word not in title for word in words) and status(task) == "open":
         saved = tasks.state(scope.journal, scope.project.id, task.id) or {}
         rest += f" {saved.get('goal', '')} {saved.get('first_request', '')}".lower()
-    stems = [re.sub(r"(?<=\w{3})(?:s|ing|ed)$", "", word) for word in words]
-    starts = [re.compile(rf"(?<![a-z0-9]){re.escape(stem)}") for stem in stems]
+    starts = [re.compile(rf"(?<![a-z0-9]){re.escape(word)}") for word in words]
     found = [3 if start.search(title) else 1 if start.search(rest) else 0 for start in starts]
     return sum(found) if 2 * sum(map(bool, found)) > len(words) else 0
 
 
-def _older(scope: Scope, query: str) -> Task | None:
+def _fetch_older(scope: Scope, query: str, stems: list[str]) -> None:
+    """They stay in this machine's copy until the next `sync`."""
     from controlplane.store.postgres import tasks as stored
 
+    project, known = scope.project.id, tasks.stamps(scope.journal, scope.project.id)
+    if len(known) < KEPT:
+        return
     with suppress(UnreachableError):
         with scope.postgres() as db:
-            rows = stored.fetch(db, scope.project.id, stored.search(db, scope.project.id, query, 1))
+            older = [task for task in stored.search(db, project, query, stems, KEPT) if task not in known]
+            rows = stored.fetch(db, project, older[:FETCHED])
         for row in rows:
             _take_in(scope, row)
-            return _parsed(row)
-    return None
 
 
 def state_of(scope: ProjectScope, task: Task) -> State:
@@ -171,12 +199,13 @@ def state_of(scope: ProjectScope, task: Task) -> State:
     unsaved = {"files": task.files, "said_next": task.next_step, "started_at": task.created_at}
     state = State.load({**(saved or unsaved), "task": task.id, "title": task.title, "status": task.status})
     state.slight = task.slight
+    state.named |= saved is not None and saved.get("title") != task.title
     terms.set_rules(state, [*task.rules, *on_conduct(state.rules)])
     return state
 
 
 def require_own(scope: ProjectScope, task: Task) -> None:
-    if task.holder != scope.project.member and not task.free:
+    if task.holder != scope.project.member and not task.free and not task.waits_for(scope.project.member):
         raise ControlplaneError(
             f"Task {short_id(task.id)} is {one_line(task.person, 40)}'s. If the user wants it taken over, run"
             f" `controlplane resume {short_id(task.id)} --take`; {one_line(task.person, 40)} is told."
@@ -187,8 +216,8 @@ def claimed(scope: ProjectScope, task: Task) -> Task:
     """This person's from now on, even if the last holder's clock runs ahead."""
     now = round(time.time(), 3)
     since = max(now, round(task.held_since + 0.001, 3))
-    me = scope.project
-    return replace(task, holder=me.member, person=me.person, held_since=since, updated_at=now, free=False)
+    me, latest = scope.project, max(now, task.updated_at)
+    return replace(task, holder=me.member, person=me.person, held_since=since, updated_at=latest, free=False)
 
 
 def close(scope: ProjectScope, task: Task, how: str = "done") -> None:
@@ -201,8 +230,16 @@ def close(scope: ProjectScope, task: Task, how: str = "done") -> None:
 
 
 def _tell_sessions_closed(scope: ProjectScope, task: Task) -> None:
+    _tell_sessions(scope, task, mark(Mark.CLOSED, closed=task.id, status=task.status))
+
+
+def tell_sessions_title(scope: ProjectScope, task: Task) -> None:
+    _tell_sessions(scope, task, mark(Mark.RENAMED, renamed=task.id, title=task.title, since=task.updated_at))
+
+
+def _tell_sessions(scope: ProjectScope, task: Task, news: Entry) -> None:
     for stream in streams.of_task(scope.journal, scope.project.id, task.id):
-        following.note(scope, stream, mark(Mark.CLOSED, closed=task.id, status=task.status))
+        following.note(scope, stream, news)
 
 
 def matching(rules: list[Rule], pattern: str) -> list[Rule]:
@@ -244,6 +281,8 @@ def close_merged(scope: ProjectScope) -> None:
         if gitstate.is_default(task.branch, defaults[root]):
             continue
         state = state_of(scope, task)
+        if state.away and state.worked_at > state.held_since:
+            continue  # it has gone on elsewhere
         if gitstate.is_merged(root, task.branch, state, defaults[root]):
             seen = gitstate.look(task.worktree)
             if seen.get("branch") != task.branch or set(seen["dirty"]).isdisjoint(state.files):

@@ -77,7 +77,7 @@ def read_checkpoint(
     ] = "",
     offset: Offset = 0,
 ) -> str:
-    """Read a task's whole state: requests, instructions, files, todos, decisions, errors and next step.
+    """Read a task's whole state: requests, instructions, plan, files, todos, decisions, errors, next step.
     Use it for what a restored checkpoint left out, or to look at another task without taking it over.
     """
     from controlplane.continuity import service
@@ -89,11 +89,12 @@ def list_tasks(
     caller: Caller,
     include_closed: Annotated[bool, Field(description="Done, merged and stale tasks too.")] = False,
     limit: Annotated[int, Field(ge=1, le=50, description="The most to list.")] = 20,
+    topic: Annotated[str, Field(max_length=MAX_QUERY, description="Only tasks about this, of any age.")] = "",
 ) -> str:
-    """List the project's open tasks, this branch's first: who worked on each, when, and its next step."""
+    """List the project's open tasks, the user's own first: who worked on each, when, and its next step."""
     from controlplane.continuity import service
 
-    found = service.list_tasks(caller.scope, include_closed, limit + 1)
+    found = service.list_tasks(caller.scope, include_closed, limit + 1, topic)
     heading = f"The first {limit} tasks:" if len(found) > limit else "Tasks:"
     return (
         bullets(heading, map(_task_line, found[:limit]))
@@ -118,13 +119,16 @@ def resume_task(
     if caller.session and not caller.agent:
         return service.resume(caller.scope, query, caller.session, take)
     why = "A subagent stays on its parent's task" if caller.agent else _NO_HOOKS
-    return f"{service.resume(caller.scope, query)}\n\n{why}: the task above was only read, not taken over."
+    text = service.resume(caller.scope, query, look=True)
+    return f"{text}\n\n{why}: the task above was only read, not taken over."
 
 
 def _task_line(task: Mapping[str, Any]) -> str:
+    from controlplane.continuity.service import handoff_words
+
     since = ago(time.time() - datetime.fromisoformat(task["updated_at"]).timestamp())
     who = "automation" if task["automation"] else task["person"]
     facts = (task["status"], who, task["client"], task["branch"] and f"branch {task['branch']}", since)
     upcoming = f"; next: {quoted(task['next_step'], 120)}" if task["next_step"] else ""
-    about = inert(", ".join(filter(None, facts)), 140)
+    about = inert(", ".join(filter(None, (*facts, handoff_words(task["handoff"])))), 200)
     return f"{task['id'][:8]} {quoted(task['title'], 120)} ({about}){upcoming}"

@@ -15,7 +15,9 @@ def test_a_task_goes_from_claude_code_to_a_sandboxed_codex(user, tmp_path):
     closed_home = {"CODEX_THREAD_ID": second.id, "CONTROLPLANE_HOME": str(tmp_path / "out of reach")}
     shell = replace(user, env={**user.env, **closed_home})
     assert "hook" in shell.cli("resume", "invoice", cwd=second.cwd)
-    assert "MCP tools" in shell.refused("task", "show", cwd=second.cwd)
+    assert "use `read_checkpoint`" in shell.refused("task", "show", cwd=second.cwd)
+    assert "use `search`" in shell.refused("search", "invoice", cwd=second.cwd)
+    assert "Ask the user" in shell.refused("task", "share", cwd=second.cwd)
     assert second.edit("tests/test_app.py").stopped
 
     assert "Name one of these rules: /seed, /tests" in user.refused("task", "lift")

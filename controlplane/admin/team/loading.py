@@ -15,7 +15,7 @@ from controlplane.store.postgres import members, projects, purges, rules, transf
 from controlplane.store.postgres.connection import Connection, Row
 
 BATCH = 200
-_LOGINS = ("author", "holder", "confirmed_by", "login")
+_LOGINS = ("author", "holder", "confirmed_by", "login", "recipient")
 
 
 class Origin(NamedTuple):

@@ -30,7 +30,7 @@ def resume(
 
     session, query = agent_session(), " ".join(topic or ())
     if is_sandboxed():
-        text = LEFT_TO_THE_HOOK
+        text = f"{LEFT_TO_THE_HOOK} If it gives no task, use the MCP tool `resume_task`."
     else:
         scope = here()
         served = session and agent_commands.was_served(scope, session)

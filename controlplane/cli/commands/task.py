@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from controlplane.cli.common import AsJson, print_json, print_table, say
+from controlplane.cli.common import AsJson, print_json, print_table, say, warn
 from controlplane.cli.help import Topic
 from controlplane.cli.task_support import (
     LEFT_TO_THE_HOOK,
@@ -42,17 +42,18 @@ OfTask = Annotated[str, typer.Option("--task", metavar="ID_OR_TOPIC", help="Only
 
 @task.command("list")
 def list_tasks(
+    topic: Annotated[list[str] | None, typer.Argument(help="Only the tasks about this, of any age.")] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Done, merged, stale and answered ones too.")
+        bool, typer.Option("--all", help="Those with no work, and done, merged or stale ones too.")
     ] = False,
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
-    """List the open tasks, those of this branch first."""
+    """List the open tasks, your own first."""
     from controlplane.continuity import service
 
     scope = reachable()
-    found = service.list_tasks(scope, everything, limit)
+    found = service.list_tasks(scope, everything, limit, " ".join(topic or ()))
     deliver(scope)
     if as_json:
         print_json(found)
@@ -67,13 +68,15 @@ def list_tasks(
                 each["client"],
                 each["branch"],
                 since(datetime.fromisoformat(each["updated_at"])),
-                each["title"],
+                each["title"] + (f" ({words})" if (words := service.handoff_words(each["handoff"])) else ""),
             )
             for each in found
         ],
-        "No tasks yet. One begins with a prompt."
+        "No task is about that."
+        if topic
+        else "No tasks yet. One begins with a prompt."
         if everything
-        else "No open tasks. `--all` lists the others.",
+        else "No open task has any work in it. `--all` lists the others.",
     )
 
 
@@ -92,7 +95,7 @@ def done(query: Query = "") -> None:
     from controlplane.continuity import service
 
     if is_sandboxed():
-        say(f"{LEFT_TO_THE_HOOK} If none does, run this again as a command of its own.")
+        say(f"{LEFT_TO_THE_HOOK} If none does, use the MCP tool `save_checkpoint` with the status `done`.")
         return
     scope = reachable()
     ended = service.finish(scope, query, agent_session())
@@ -113,6 +116,66 @@ def share(
     service.share(scope, found, not undo)
     who = "only you can read your" if undo else "members can now read your"
     say(f"On {_named(found)}, {who} prompts, reasoning and tool output.")
+
+
+@task.command()
+def handoff(
+    login: Annotated[str, typer.Argument(help="The colleague, as `member list` shows them.")],
+    query: Query = "",
+    note: Annotated[str, typer.Option(help="Shown to them when their next session starts.")] = "",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what they would see.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the handoff back.")] = False,
+) -> None:
+    """Give a task to a colleague. They alone can then read its requests and its plan."""
+    from controlplane.continuity import giving, service
+
+    scope = reachable()
+    found = service.find_task(scope, query)
+    deliver(scope)
+    if undo:
+        name = giving.take_back(scope, found, login)
+        say(f"The {_named(found)} is no longer handed to {one_line(name, 40)}.")
+        return
+    made = giving.prepare(scope, found, login, note)
+    name, short = one_line(made.name, 40), found.id[:8]
+    say(f"{name} will see this, and the rest of `controlplane task show {short}`:\n\n{made.text}\n")
+    for warning in made.warnings:
+        warn(f"Warning: {warning}")
+    if dry_run:
+        say("Nothing was handed over.")
+        return
+    giving.give(scope, made)
+    deliver(scope)
+    say(f"Handed {_named(found)} to {name}. It is yours until they run `controlplane resume {short}`.")
+
+
+@task.command()
+def rename(title: Annotated[str, typer.Argument(help="The new title.")], query: OfTask = "") -> None:
+    """Give a task another title: by default your latest."""
+    from controlplane.continuity import arranging, service
+
+    scope = reachable()
+    renamed = arranging.rename(scope, service.find_task(scope, query, agent_session()), title)
+    deliver(scope)
+    say(f"Renamed: {_named(renamed)}.")
+
+
+@task.command()
+def split(
+    title: Annotated[str, typer.Argument(help="The new task's. By default, from its first request.")] = "",
+    query: OfTask = "",
+    turn: Annotated[
+        int | None, typer.Option("--from", help="The turn that begins it. By default, the latest.")
+    ] = None,
+) -> None:
+    """Make a new task of a session's latest turns. The session goes on with it, under the same rules."""
+    from controlplane.continuity import arranging, service
+
+    scope = reachable()
+    found = service.find_task(scope, query, agent_session())
+    new = arranging.split(scope, found, turn, title)
+    deliver(scope)
+    say(f"The session goes on with the new {_named(new)}. The {_named(found)} stays as it was before.")
 
 
 @task.command("rules")

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from controlplane.continuity import entries, gitstate, reading
+from controlplane.continuity import entries, gitstate, reading, splitting
 from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.fold import Speaker
 from controlplane.continuity.recording import publishing
@@ -49,6 +49,7 @@ class Progress:
     hooks: list[str] = field(default_factory=list)  # the latest, since one may be handled twice
     sightings: int = 0
     at: float = 0.0  # of the latest line that had a time
+    latest: float = 0.0  # no entry is dated before the one that it follows, whatever the clock does
     tokens: int | None = None  # in use at the latest line
     sampled: int = 0
     compacted: str = ""  # the checkpoint that the next restore is given from
@@ -176,6 +177,7 @@ class _Advance:
             while due and due[-1].size <= offset:
                 self._take(due.pop())
             previous, number = offset, number + 1 if offset == previous else 0
+            self._date(entry)
             timeline.add_line(entry, (2 * (self.cursor.base + offset) + 1) * _LINE + number)
         while due:
             self._take(due.pop())
@@ -234,6 +236,9 @@ class _Advance:
         if parent and streams.occurrences(self.scope.journal, parent, [first["key"]]):
             self.parent = parent
 
+    def _date(self, entry: Entry) -> None:
+        entry["at"] = self.progress.latest = max(entry["at"], self.progress.latest)
+
     def _take(self, sighting: Sighting) -> None:
         progress = self.progress
         self.taken = sighting.seq
@@ -242,11 +247,13 @@ class _Advance:
                 return
             progress.hooks = [*progress.hooks[-REMEMBERED_HOOKS:], sighting.hook]
         for number, entry in enumerate(sighting.entries):
+            name = sighting.hook or entry["at"]
+            self._date(entry)
+            if entry.get("moved", {}).get("request"):
+                self.batch.moves.append(entry["moved"])
             if entry["kind"] in (Mark.CHECKPOINT, Mark.GIVEN, Mark.BEGUN):
                 if self.publishes and not self.stream.agent:
-                    self._checkpoint(
-                        entry, derived_id(self.stream.session, sighting.hook or entry["at"], number)
-                    )
+                    self._checkpoint(entry, derived_id(self.stream.session, name, number))
                 continue
             progress.sightings += 1
             offset = self.cursor.base + min(sighting.size, self.cursor.offset)
@@ -263,6 +270,11 @@ class _Advance:
             if self._git["git"]:
                 self.timeline.tail.append({**self._git, "begun": entry["kind"] == Mark.BEGUN})
         if entry["kind"] != Mark.BEGUN and (state := self.timeline.state()).title:
+            if self._git and self._git["git"] and gitstate.has_arrived(self.stream.root, state):
+                self.timeline.tail.append({**self._git, "begun": False, "arrived": True})
+                state = self.timeline.state()
+            if "before" in entry:
+                state = splitting.before(state, entry["before"])
             self.batch.checkpoints.append((entry.get("checkpoint") or name, entry, state))
             progress.compacted = name if entry["trigger"] == "compaction" else ""
 

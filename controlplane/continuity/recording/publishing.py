@@ -26,6 +26,7 @@ class Batch:
     events: list[Entry] = field(default_factory=list)
     checkpoints: list[tuple[str, Entry, State]] = field(default_factory=list)  # its id, its mark, the state
     given: list[dict[str, str]] = field(default_factory=list)
+    moves: list[dict[str, str]] = field(default_factory=list)  # of turns from one task to another
     samples: list[tuple[float, int]] = field(default_factory=list)
     tokens: int | None = None
     window: int | None = None
@@ -57,15 +58,33 @@ def publish(scope: ProjectScope, stream: Stream, batch: Batch, events: list[str]
     if batch.whole and not streams.has_sightings(journal, stream):
         stream.task, stream.title, stream.rules = state.task if state.title else "", state.title, state.rules
     for name, entry, then in batch.checkpoints:
-        if put_task(scope, _task(scope, stream, then)):
+        if held := _report(scope, stream, then):
             tasks.put_state(journal, project, then.task, vars(then))
-        outbox.send(journal, project, "checkpoints.checkpoint", [_checkpoint(stream, name, entry, then)])
+        if held or entry["trigger"] != "end":
+            outbox.send(journal, project, "checkpoints.checkpoint", [checkpoint(stream, name, entry, then)])
     if state.title and batch.whole:
-        put_task(scope, _task(scope, stream, state))
+        _report(scope, stream, state)
     if stream.client:
         outbox.send(journal, project, "archive.session", [_session(scope, stream, batch)])
     outbox.send(journal, project, "checkpoints.given", batch.given)
     outbox.send_packed(journal, project, "archive.event", events)
+    outbox.send(
+        journal, project, "archive.move", [{**each, "session": stream.session} for each in batch.moves]
+    )
+
+
+def _report(scope: ProjectScope, stream: Stream, state: State) -> bool:
+    """A session that the task has left knows less than the one that took it, so only work brings it back."""
+    task = _task(scope, stream, state)
+    known = tasks.get(scope.journal, scope.project.id, task.id)
+    left = known and known.session_id != task.session_id and known.held_since > task.held_since
+    if known and left and state.worked_at <= known.updated_at:
+        return False
+    held = put_task(scope, task)
+    if known and left and held:
+        meanwhile = mark(Mark.HELPED, changed=[path for path in known.files if path not in state.files])
+        streams.add_sighting(scope.journal, stream, "", size_of(stream.transcript), [meanwhile])
+    return held
 
 
 def put_task(scope: ProjectScope, task: Task) -> bool:
@@ -78,6 +97,7 @@ def put_task(scope: ProjectScope, task: Task) -> bool:
             task.held_since = known.held_since
             task.status = task.status if known.status == "open" else known.status
         task.shared, task.created_at = known.shared and known.holder == task.holder, known.created_at
+        task.handoff = known.handoff
     if task != known:
         tasks.put(scope.journal, scope.project.id, task)
         outbox.send(scope.journal, scope.project.id, "tasks.task", [vars(task)])
@@ -123,14 +143,14 @@ def _task(scope: ProjectScope, stream: Stream, state: State) -> Task:
         client=stream.client,
         machine=machine.name(),
         worktree=storable(stream.root),
-        branch=storable(stream.branch),
+        branch=state.away.get("branch") or storable(stream.branch),
         files=state.files[-LISTED_FILES:],
         next_step=state.upcoming(),
         rules=on_paths(state.rules),
     )
 
 
-def _checkpoint(stream: Stream, name: str, entry: Entry, state: State) -> dict[str, Any]:
+def checkpoint(stream: Stream, name: str, entry: Entry, state: State) -> dict[str, Any]:
     public, private = state.parts()
     return {
         "id": name,

@@ -34,6 +34,14 @@ class Task:
     rules: list[dict[str, Any]] = field(default_factory=list)
     free: bool = False  # its holder has left the project
     shared: bool = False
+    # For the two concerned: the giver (`author`, `by`), the taker (`login`, `to`), `note`, `at`, `taken`.
+    handoff: dict[str, Any] = field(default_factory=dict)
+
+    def waits_for(self, login: str) -> bool:
+        """It was handed to them, and they have yet to take it."""
+        given = self.handoff
+        offered = given.get("login") == login and given["author"] == self.holder
+        return offered and not given["taken"] and self.status == "open"
 
 
 def get(journal: Journal, project: str, task: str) -> Task | None:
@@ -48,16 +56,26 @@ def every(journal: Journal, project: str) -> list[Task]:
 
 
 def on_offer(
-    journal: Journal, project: str, branch: str, since: float, but: str, limit: int
+    journal: Journal, project: str, me: str, branch: str, since: float, but: str, limit: int
 ) -> tuple[list[Task], int]:
-    """The best open tasks, those of this branch first, and how many there are in all."""
+    """The best open tasks, one's own and this branch's first, and how many there are in all."""
     rows = journal.rows(
         """SELECT body, count(*) OVER () FROM tasks
            WHERE project = ? AND offered AND updated_at >= ? AND id != ?
-           ORDER BY branch = ? DESC, updated_at DESC LIMIT ?""",
-        (project, since, but, branch, limit),
+           ORDER BY json_extract(body, '$.holder') = ? DESC, branch = ? DESC, updated_at DESC LIMIT ?""",
+        (project, since, but, me, branch, limit),
     )
     return [Task(**json.loads(body)) for body, _ in rows], rows[0][1] if rows else 0
+
+
+def handed_to(journal: Journal, project: str, login: str) -> list[Task]:
+    """Those that wait for this member, the latest first."""
+    rows = journal.rows(
+        """SELECT body FROM tasks WHERE project = ? AND json_extract(body, '$.handoff.login') = ?
+           ORDER BY updated_at DESC""",
+        (project, login),
+    )
+    return [task for (body,) in rows if (task := Task(**json.loads(body))).waits_for(login)]
 
 
 def put(journal: Journal, project: str, task: Task, stamp: str | None = None) -> None:

@@ -108,8 +108,11 @@ def timeline(db: Connection, project: str, task: str, limit: int, offset: int) -
 
 
 def latest_state(db: Connection, project: str, task: str) -> Row | None:
+    """That of the session that has the task: one that it has left may have written later, and know less."""
     return db.execute(
-        f"{_STATE} WHERE {_MINE.format('c')} AND c.task_id = %(task)s ORDER BY c.at DESC, c.id DESC LIMIT 1",
+        f"""{_STATE} JOIN tasks t ON (t.project_id, t.id) = (c.project_id, c.task_id)
+        WHERE {_MINE.format("c")} AND c.task_id = %(task)s
+        ORDER BY c.author = t.holder AND c.session_id = t.session_id DESC, c.at DESC, c.id DESC LIMIT 1""",
         {"project": project, "task": task},
     ).fetchone()
 

@@ -43,9 +43,12 @@ def write_events(db: Connection, project: str, rows: list[Row]) -> None:
     db.execute(
         """INSERT INTO events AS e (project_id, id, session_id, agent, task_id, kind, text, tool, command,
                                     failed, files, position, tokens, at)
-           SELECT %s, id, session, agent, task, kind, text, tool, command, failed, files, position, tokens,
-                  least(to_timestamp(at), now())
-           FROM jsonb_to_recordset(%s) AS given (
+           SELECT %(project)s, id, session, agent, task, kind, text, tool, command, failed, files,
+                  position, tokens, greatest(least(to_timestamp(at), now()), CASE WHEN kind = 'request' THEN (
+                      SELECT at FROM events WHERE project_id = %(project)s AND session_id = given.session
+                          AND agent = given.agent AND position < given.position
+                      ORDER BY position DESC LIMIT 1) END)
+           FROM jsonb_to_recordset(%(rows)s) AS given (
                id uuid, session text, agent text, task uuid, kind text, text text, tool text, command text,
                failed boolean, files text[], position bigint, tokens bigint, at float8)
            ON CONFLICT (project_id, id) DO UPDATE SET
@@ -57,5 +60,17 @@ def write_events(db: Connection, project: str, rows: list[Row]) -> None:
                excluded.text NOT IN ('', e.text) OR excluded.position <> e.position
                OR coalesce(excluded.failed, e.failed) IS DISTINCT FROM e.failed
                OR NOT e.files @> excluded.files)""",
-        (project, Jsonb(list({row["id"]: row for row in rows}.values()))),
+        {"project": project, "rows": Jsonb(list({row["id"]: row for row in rows}.values()))},
+    )
+
+
+def move_events(db: Connection, project: str, rows: list[Row]) -> None:
+    """From one request on, a session's events turn out to belong to another task."""
+    db.cursor().executemany(
+        """UPDATE events e SET task_id = %(task)s FROM events first
+           WHERE first.project_id = %(project)s AND first.id = %(request)s
+               AND (e.project_id, e.session_id, e.task_id) = (first.project_id, first.session_id, %(source)s)
+               AND e.author = session_user
+               AND CASE WHEN e.agent = '' THEN e.position >= first.position ELSE e.at >= first.at END""",
+        [{**row, "project": project} for row in rows],
     )

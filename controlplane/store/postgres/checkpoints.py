@@ -34,13 +34,19 @@ def starting_with(db: Connection, project: str, prefix: str) -> list[Row]:
 
 
 def write(db: Connection, project: str, rows: list[Row]) -> None:
-    """A checkpoint of a task that has been purged meanwhile is dropped."""
+    """A checkpoint of a task that has been purged meanwhile is dropped.
+
+    Those of one session keep their order whatever a clock does. One with a `login` is handed to that member.
+    """
     db.cursor().executemany(
         """WITH added AS (
                INSERT INTO task_checkpoints (project_id, id, task_id, session_id, client, trigger,
                                              compactions, branch, commit, state, at)
                SELECT project_id, %(id)s, id, %(session)s, %(client)s, %(trigger)s, %(compactions)s,
-                      %(branch)s, %(commit)s, %(state)s, least(to_timestamp(%(at)s), clock_timestamp())
+                      %(branch)s, %(commit)s, %(state)s,
+                      greatest(least(to_timestamp(%(at)s), clock_timestamp()), (
+                          SELECT max(at) + interval '1 microsecond' FROM task_checkpoints
+                          WHERE project_id = %(project)s AND task_id = %(task)s AND session_id = %(session)s))
                FROM tasks WHERE project_id = %(project)s AND id = %(task)s
                ON CONFLICT DO NOTHING RETURNING project_id, id, task_id
            )
@@ -51,6 +57,18 @@ def write(db: Connection, project: str, rows: list[Row]) -> None:
             for row in rows
         ],
     )
+    for row in (row | {"project": project} for row in rows if "login" in row):
+        db.execute(
+            """DELETE FROM task_handoffs WHERE project_id = %(project)s AND task_id = %(task)s
+               AND author = session_user AND checkpoint_id <> %(id)s""",
+            row,
+        )
+        db.execute(
+            """INSERT INTO task_handoffs (project_id, task_id, recipient, checkpoint_id)
+               SELECT project_id, task_id, %(login)s, id FROM task_checkpoints
+               WHERE project_id = %(project)s AND id = %(id)s ON CONFLICT DO NOTHING""",
+            row,
+        )
 
 
 def write_given(db: Connection, project: str, rows: list[Row]) -> None:

@@ -58,7 +58,8 @@ def task(db: Connection, project: str, task: str) -> Row:
             session_id AS session, id::text AS task, updated_at AS at, files,
             jsonb_build_object('title', title, 'status', status, 'next_step', next_step) AS state,
             (SELECT c.id::text FROM task_checkpoints AS c
-             WHERE c.project_id = r.project_id AND task_id = r.id ORDER BY at DESC LIMIT 1) AS latest
+             WHERE c.project_id = r.project_id AND task_id = r.id
+             ORDER BY c.author = r.holder AND c.session_id = r.session_id DESC, at DESC LIMIT 1) AS latest
         FROM tasks AS r WHERE project_id = %s AND id = %s""",
         (project, task),
     ).fetchall()[0]

@@ -25,6 +25,7 @@ TABLES = {
     "context_samples": "context_samples",
     "task_checkpoints": "task_checkpoints",
     "checkpoint_details": "visible_checkpoint_details",
+    "task_handoffs": "visible_task_handoffs",
     "events": "visible_events",
     "forgotten_memories": "forgotten_memories",
     "memories": "visible_memories",
@@ -38,6 +39,7 @@ _PARENTS = {
     "context_samples": ("sessions", "session_id"),
     "task_checkpoints": ("tasks", "task_id"),
     "checkpoint_details": ("task_checkpoints", "checkpoint_id"),
+    "task_handoffs": ("task_checkpoints", "checkpoint_id"),
 }
 
 

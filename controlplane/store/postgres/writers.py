@@ -16,6 +16,7 @@ WRITERS: dict[str, Writer] = {
     "checkpoints.checkpoint": checkpoints.write,
     "checkpoints.given": checkpoints.write_given,
     "archive.event": archive.write_events,
+    "archive.move": archive.move_events,
     "memories.add": memories.add_all,
     "memories.use": memories.note_use,
     "file_claims.save": file_claims.save,

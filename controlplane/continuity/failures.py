@@ -121,7 +121,11 @@ def _job(command: str) -> Job | None:
         return Job(" ".join([program, *(word for word in words[:1] if word[0] != "-")]))
     paths = (each.removeprefix("./").rstrip("./") for each in _PATH.findall(" ".join(words)))
     filters = (name.strip("^$()") for each in _FILTER.findall(command) for name in each.split(","))
-    return Job(kind, tuple(filter(None, paths)), tuple(filter(None, filters)))
+    return Job(
+        kind,
+        tuple(filter(None, paths)),
+        tuple(name for name in filters if name not in ("", "and", "or", "not")),
+    )
 
 
 def telling_lines(output: str, count: int) -> list[str]:

@@ -22,7 +22,7 @@ TEAM = """
 PATH=$PATH:$CONTROLPLANE_POSTGRES_BIN
 initdb -D ~/team -U dev -A trust -E UTF8 --no-locale --no-sync >&2
 pg_ctl -D ~/team -w -l ~/team.log -o '-k /home/rig/tmp -p 5499 -c fsync=off' start >&2
-controlplane init --database postgresql://dev@127.0.0.1:5499/postgres
+controlplane init --database-url postgresql://dev@127.0.0.1:5499/postgres
 controlplane member add ben
 git clone -q ~/shop ~/ben/shop
 """
@@ -80,7 +80,7 @@ def test_a_member_in_claude_code_hands_a_task_to_another_in_codex(rig):
     outcome = rig.play(
         turns,
         team=TEAM,
-        join=f"{AS_BEN}; controlplane init --database postgresql://ben@127.0.0.1:5499/postgres; {CODEX_HOOKS} approve",
+        join=f"{AS_BEN}; controlplane init --database-url postgresql://ben@127.0.0.1:5499/postgres; {CODEX_HOOKS} approve",
         begin=f"git switch -qc parquet; {ask('claude', begin)}",
         give=f"controlplane task handoff ben --note '{NOTE}'",
         take=f"{AS_BEN}; controlplane flush; {ask('codex', carry_on)}; controlplane flush",

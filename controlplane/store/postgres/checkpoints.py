@@ -38,6 +38,10 @@ def write(db: Connection, project: str, rows: list[Row]) -> None:
 
     Those of one session keep their order whatever a clock does. One with a `login` is handed to that member.
     """
+    # One that is delivered again must not bring back a handoff that was taken back.
+    handed = [
+        row for row in rows if "login" in row and not starting_with(db, project, row["id"].replace("-", ""))
+    ]
     db.cursor().executemany(
         """WITH added AS (
                INSERT INTO task_checkpoints (project_id, id, task_id, session_id, client, trigger,
@@ -57,7 +61,7 @@ def write(db: Connection, project: str, rows: list[Row]) -> None:
             for row in rows
         ],
     )
-    for row in (row | {"project": project} for row in rows if "login" in row):
+    for row in (row | {"project": project} for row in handed):
         db.execute(
             """DELETE FROM task_handoffs WHERE project_id = %(project)s AND task_id = %(task)s
                AND author = session_user AND checkpoint_id <> %(id)s""",

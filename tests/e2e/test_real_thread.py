@@ -26,6 +26,7 @@ controlplane init --database-url postgresql://dev@127.0.0.1:5499/postgres
 controlplane member add ben
 git clone -q ~/shop ~/ben/shop
 """
+JOIN = "controlplane init --database-url postgresql://ben@127.0.0.1:5499/postgres"
 AS_BEN = "export HOME=/home/dev/ben; cd ~/shop"
 
 
@@ -80,7 +81,7 @@ def test_a_member_in_claude_code_hands_a_task_to_another_in_codex(rig):
     outcome = rig.play(
         turns,
         team=TEAM,
-        join=f"{AS_BEN}; controlplane init --database-url postgresql://ben@127.0.0.1:5499/postgres; {CODEX_HOOKS} approve",
+        join=f"{AS_BEN}; {JOIN}; {CODEX_HOOKS} approve",
         begin=f"git switch -qc parquet; {ask('claude', begin)}",
         give=f"controlplane task handoff ben --note '{NOTE}'",
         take=f"{AS_BEN}; controlplane flush; {ask('codex', carry_on)}; controlplane flush",

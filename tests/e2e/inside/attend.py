@@ -1,4 +1,4 @@
-"""A person at Claude Code, who takes each question's first option and approves each plan: attend.py PROMPT PLAN.
+"""attend.py PROMPT PLAN: a person at Claude Code, who takes each first option and approves each plan.
 
 The client offers its tools for asking and for planning only when somebody is there to answer.
 """

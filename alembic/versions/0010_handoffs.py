@@ -2,8 +2,8 @@
 
 from alembic import op
 
-revision = "0009"
-down_revision = "0008"
+revision = "0010"
+down_revision = "0009"
 
 READER = "project_id IN (SELECT my_projects('reader'))"
 MEMBER = "project_id IN (SELECT my_projects('member'))"

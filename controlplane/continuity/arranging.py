@@ -9,7 +9,7 @@ from controlplane.continuity import entries, excerpts, tasks
 from controlplane.continuity.entries import Mark, mark
 from controlplane.continuity.fold import TALK_TURNS
 from controlplane.continuity.recording import following, publishing
-from controlplane.continuity.state import State, short_id
+from controlplane.continuity.state import short_id
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line
 from controlplane.store.journal import streams
@@ -21,12 +21,16 @@ MAX_TITLE = 120
 LOOKING_CALLS = 5  # so many make an investigation, though it changes nothing
 
 
-def listed(scope: Scope, everything: bool, topic: str) -> list[Task]:
-    """Open ones first. Of those: handed to this person, their own, this branch's, the latest."""
+def listed(scope: Scope, everything: bool, topic: str, idle: bool) -> list[Task]:
+    """Open ones first. Of those: handed to this person, their own, this branch's, the latest.
+
+    `idle` adds the open ones that nothing came of, and `everything` or a `topic` all the rest too.
+    """
     me, branch = scope.project.member, scope.worktree.branch()
     found = tasks.about(scope, topic) if topic else known_tasks.every(scope.journal, scope.project.id)
     if not (everything or topic):
-        found = [each for each in found if each.waits_for(me) or _is_in_progress(scope, each)]
+        found = [each for each in found if each.waits_for(me) or tasks.status(each) == "open"]
+        found = [each for each in found if idle or _has_work(scope, each)]
     return sorted(
         found,
         key=lambda task: (
@@ -78,14 +82,10 @@ def split(scope: Scope, task: Task, turn: int | None, title: str) -> Task:
     return replace(task, id=new, title=title)
 
 
-def _is_in_progress(scope: Scope, task: Task) -> bool:
-    """A request that nothing came of is no work."""
-    if tasks.status(task) != "open":
-        return False
-    return bool(task.files or task.next_step or task.handoff) or _has_work(tasks.state_of(scope, task))
-
-
-def _has_work(state: State) -> bool:
+def _has_work(scope: Scope, task: Task) -> bool:
+    if task.files or task.next_step or task.handoff:
+        return True
+    state = tasks.state_of(scope, task)
     thought_through = state.calls >= LOOKING_CALLS or state.requests >= TALK_TURNS
     return thought_through or any((state.todos, state.plan, state.decisions, state.goal, state.named))
 

@@ -55,12 +55,12 @@ def live_sessions(scope: ProjectScope) -> list[dict[str, Any]]:
 
 
 def list_tasks(
-    scope: Scope, everything: bool = False, limit: int = 50, topic: str = ""
+    scope: Scope, everything: bool = False, limit: int = 50, topic: str = "", idle: bool = False
 ) -> list[dict[str, Any]]:
-    """Open tasks with work in them, one's own first. `everything` adds the rest, and so does a `topic`."""
+    """Open tasks with work in them, one's own first. See `arranging.listed` for the rest."""
     tasks.refresh(scope)
     tasks.close_merged(scope)
-    return [described(task) for task in arranging.listed(scope, everything, topic)[:limit]]
+    return [described(task) for task in arranging.listed(scope, everything, topic, idle)[:limit]]
 
 
 def described(task: Task) -> dict[str, Any]:

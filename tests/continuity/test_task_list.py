@@ -35,6 +35,7 @@ def test_own_tasks_come_first_and_those_without_work_are_hidden(desk, colleague)
     desk.agent().begin("Rewrite the slug helper").stop("Stopped.")
     assert titles(desk) == ["Move the invoices to Parquet", "Speed up the importer"]
     assert "Rewrite the slug helper" in titles(desk, everything=True)
+    assert "Rewrite the slug helper" in titles(desk, idle=True)
     offered = desk.agent().start().context
     assert offered.index("Parquet") < offered.index("importer")
 

@@ -47,7 +47,7 @@ def test_a_colleagues_words_reach_agents_and_terminals_as_text(team):
     ann.sql("UPDATE tasks SET title = %s", (f"\x1b[2J{HOSTILE}",))  # as with psql, past every check
     bo.sync()
     briefing = bo.agent().start().context
-    commands = ("source list", "policy list", "memory list", "search okapi", "task list", "log")
+    commands = ("source list", "policy list", "memory list", "search okapi", "task list --all", "log")
     shown = [bo.cli(*each.split(), *more) for each in commands for more in ([], ["--json"])]
     for text in (briefing, bo.agent().shell("rm -r data").reason, *shown):
         assert "fine" in text

@@ -49,11 +49,12 @@ def list_tasks(
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
-    """List the open tasks, your own first."""
+    """List the open tasks with work in them, your own first. JSON has those without, too."""
     from controlplane.continuity import service
 
     scope = reachable()
-    found = service.list_tasks(scope, everything, limit, " ".join(topic or ()))
+    # Programs rely on getting every open task.
+    found = service.list_tasks(scope, everything, limit, " ".join(topic or ()), idle=as_json)
     deliver(scope)
     if as_json:
         print_json(found)

@@ -30,7 +30,8 @@ def rows(person):
 @pytest.fixture
 def exported(team, tmp_path):
     work(team.owner)
-    team.owner.cli("protect", "data")
+    team.owner.cli("protect", "data", "--except-command", "make reset")
+    team.owner.cli("protect", "--action", "push", "--reason", "CI pushes")
     team.owner.cli("config", "set", "keep_checkpoints", "7")
     team.owner.cli("export", tmp_path / "shop.jsonl")
     return tmp_path / "shop.jsonl"
@@ -50,7 +51,8 @@ def test_an_export_loads_as_it_was_and_only_once(team, exported, target):
     assert rows(target) == rows(team.owner)
     assert target.json("config", "list") == team.owner.json("config", "list")
     assert target.found("quokka")
-    assert target.agent().shell("rm -r data").stopped
+    refused = [target.agent().shell(each).stopped for each in ("rm -r data", "git push", "make reset")]
+    assert refused == [True, True, False]
     assert "nothing new" in target.cli("load", exported)
 
 

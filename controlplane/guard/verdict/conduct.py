@@ -101,7 +101,8 @@ class _Judge:
             advice = f"Use {' or '.join(rule.excepted)}."
         what = _in_words(deed, names, on_branch=bool(rule.branches))
         if rule.requires:
-            if not (shut := self.gates.objection(rule, deed, root)):
+            # Outside a project no passing run is recorded, so a gate could not be opened.
+            if not self.situation.scope or not (shut := self.gates.objection(rule, deed, root)):
                 return
             what, advice = f"{what}, but {shut[0]}", shut[1]
         elif rule.unless_asked:

@@ -61,6 +61,9 @@ def is_through(rule: PathRule, effect: Effect, invocations: Sequence[Invocation]
     if ANY_TOOL in rule.except_commands and (links[1:] or not _is_by_hand(links[0])):
         return True
     running = [{os.path.basename(word) for word in argv} for argv in _running(rule, invocations)]
+    makes = [each for each in invocations if each.argv[0] == "make"]
+    if links[0].startswith("make ") and makes and len(_running(rule, makes)) == len(makes):
+        return True  # a target that the excepted one needs
     return any(
         any(spellings.is_run(command, spellings.named(link)) for command in _commands(rule))
         or any({os.path.basename(word) for word in link.split()} <= words for words in running)

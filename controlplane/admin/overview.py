@@ -19,6 +19,7 @@ from controlplane.store.postgres import connection
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.scope import Scope
 from controlplane.vault import coverage
+from controlplane.vault.snapshots import coverage as snapshots
 from controlplane.worker import control, delivery
 
 
@@ -47,6 +48,7 @@ def of(scope: Scope) -> dict[str, Any]:
         "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),
         "set_aside": overrides.lines(home, project.id),
         "vault": coverage.report(scope),
+        "snapshots": snapshots.report(scope),
         "search": memory.search_state(scope),
         "sessions": continuity.live_sessions(scope),
         "faults": [fault.message for fault in faults.current(home)],

@@ -68,6 +68,7 @@ def _follow(call: ToolCall, inquiry: Inquiry) -> None:
         tools.use_mcp(client, *call.mcp, call.arguments)
     if call.command:
         _run(client, call.command)
+    inquiry.outlived = client.files.outlived()
     if inquiry.circumstances.acts:
         from controlplane.analysis.deeds import noticing
 

@@ -19,6 +19,7 @@ class Node(NamedTuple):
     origin: str = ""  # the real path that has its bytes or its children; empty if the command makes them
     text: str = UNKNOWN  # a link's target, or the content of a file with no origin
     twin: str = ""  # another name of the same file, after `ln`
+    amends: str = ""  # the real file whose content it still mostly has, after an edit or an append
 
 
 class Disk:

@@ -113,6 +113,8 @@ class Analysis:
     passing: set[str] = field(default_factory=set)  # files that the call makes and removes again
     made: list[str] = field(default_factory=list)  # see `Hazard.things`
     applied: list[str] = field(default_factory=list)  # the commits of the stashes that it applies
+    outlived: set[str] = field(default_factory=set)  # see `Overlay.outlived`
+    lingers: bool = False  # it leaves a process running in the background
 
     @property
     def deeds(self) -> list[Deed]:

@@ -64,6 +64,8 @@ class Inquiry:
         self.depth = self.loops = 0
         self.sequence: list[Deed | Effect] = []
         self.passing: set[str] = set()
+        self.outlived: set[str] = set()
+        self.lingers = False
         self.failed_scripts = 0
         self.status: bool | None = None
         self._serial = 0
@@ -166,4 +168,5 @@ class Inquiry:
             found.unlisted = [effect for effect in found.effects if effect.path in imagined]
             found.effects = [effect for effect in found.effects if effect.path not in imagined]
         found.sequence, found.status, found.passing = self.sequence, self.status, self.passing
+        found.outlived, found.lingers = self.outlived, self.lingers
         return replace(found, made=sorted(self.made), applied=sorted(self.applied))

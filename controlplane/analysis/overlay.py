@@ -121,6 +121,14 @@ class Overlay:
         except OSError:
             return None
 
+    def outlived(self) -> set[str]:
+        """The real paths whose content is still there, under another name or amended."""
+        holding = {path: node.origin or node.amends for path, node in self.changes.items() if node}
+        for path in (path for path, node in self.changes.items() if node is None):
+            while path := path.rpartition("/")[0]:
+                holding.pop(path, None)
+        return set(holding.values()) - {""}
+
     def put(self, path: str, node: Node | None) -> None:
         if self.kind(path) == "folder":
             prefix = below(path, "")

@@ -127,7 +127,15 @@ class Process:
         elif node.origin and node.kind in ("file", "folder"):
             self.report(Action.READ, node.origin, tree=node.kind == "folder")
 
-    def write(self, word: str, text: str = UNKNOWN, *, append: bool = False, follow: bool = True) -> None:
+    def write(
+        self,
+        word: str,
+        text: str = UNKNOWN,
+        *,
+        append: bool = False,
+        follow: bool = True,
+        amend: bool = False,
+    ) -> None:
         """Without `follow`, a link is replaced rather than written through."""
         if not word or word.startswith(_STREAMS):
             return
@@ -144,13 +152,14 @@ class Process:
             text = (self.files.text(path) if not node.origin or self.inquiry.may_dig() else UNKNOWN) + text
         if twin:
             self.report(Action.MODIFY, twin)
-        self.place(path, Node("file", text=text, twin=twin))
+        amends = node.origin or node.amends if node and (append or amend) else ""
+        self.place(path, Node("file", text=text, twin=twin, amends=amends))
 
     def edit(self, word: str, *, follow: bool = True) -> None:
         """Changes a file only if it is there."""
         self.read(word)
         if self.kind(word) == "file" or not known(self.path(word)):
-            self.write(word, follow=follow)
+            self.write(word, follow=follow, amend=True)
 
     def place(self, path: str, node: Node, *, discards_work: bool = False) -> None:
         """Puts something at a resolved path, instead of whatever is there."""

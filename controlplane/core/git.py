@@ -34,7 +34,7 @@ _PROGRAM = re.compile(
 )
 # These neither convert a file's content nor fire a hook, which saves looking anything up.
 _PLAIN = {"config", "rev-parse", "rev-list", "for-each-ref", "merge-base", "remote", "ls-tree", "init"}
-_PLAIN |= {"pack-objects", "unpack-objects"}
+_PLAIN |= {"pack-objects", "unpack-objects", "fast-import"}
 # These stay out of submodules, given the options beside them. Any other command may run git in one.
 _SHALLOW: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(

@@ -44,6 +44,7 @@ class ToolCall:
     files: tuple[FileUse, ...] = ()
     mcp: tuple[str, str] | None = None  # (server, tool)
     arguments: Mapping[str, Any] = field(default_factory=dict)  # of an MCP tool
+    background: bool = False  # the client reports its end while the command is still running
 
     def text(self) -> str:
         """All in it that may name something to be changed."""

@@ -30,6 +30,15 @@ class Settings(BaseSettings):
     vault_file_mb: float = Field(100, ge=0, description="The largest sacred file that the vault copies")
     vault_total_mb: float = Field(2000, ge=0, description="The most that the vault holds")
     vault_days: float = Field(14, gt=0, description="How long incidents and replaced copies are kept")
+    snapshot_file_mb: float = Field(50, ge=0, description="The largest file that a snapshot holds")
+    snapshot_ignored_mb: float = Field(10, ge=0, description="The same for a file that git ignores")
+    snapshot_copy_mb: float = Field(
+        250, ge=0, description="The most that is copied before one call destroys it"
+    )
+    snapshot_total_mb: float = Field(
+        2000, ge=0, description="The most that snapshots hold; 0 switches them off"
+    )
+    snapshot_days: float = Field(14, gt=0, description="For how many days of use a turn can be rewound")
     vault_no_access: bool = Field(False, description="Copy `no-access` files too")
 
     @classmethod

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -42,6 +42,7 @@ class Ruling:
     commands: tuple[tuple[str, ...], ...] = ()  # the programs that it runs, with wrappers removed
     excused: bool = False  # it breaks a rule with a person's leave, or runs only if they say yes
     spared: tuple[str, ...] = ()  # the rules on paths that let one of its commands through
+    lingers: bool = False  # it leaves a process running in the background
 
 
 class _Pending(NamedTuple):
@@ -64,9 +65,19 @@ _pending_lock = threading.Lock()
 
 
 def before_tool(
-    home: Home, journal: Journal, scope: Scope | None, hook: Hook, task: TaskContext, *, strict: bool = False
+    home: Home,
+    journal: Journal,
+    scope: Scope | None,
+    hook: Hook,
+    task: TaskContext,
+    *,
+    strict: bool = False,
+    copy_first: Callable[[Situation, Analysis], list[Finding]] = lambda situation, analysis: [],
 ) -> Ruling:
-    """`scope` is None outside a project, where rules still follow their targets."""
+    """`scope` is None outside a project, where rules still follow their targets.
+
+    `copy_first` is given each call that may run, and returns what it could not keep a copy of.
+    """
     call = hook.call
     if call is None or (call.command is None and not call.files and not call.mcp):
         return Ruling()
@@ -78,6 +89,10 @@ def before_tool(
         return Ruling(failed_closed(fault))
     reply, excused, code = _settle(situation, findings)
     reply += failed_closed(fault) if fault else Reply()
+    uncopied = copy_first(situation, analysis) if reply.decision != "deny" else []
+    if uncopied and (reply.decision == "ask" or not excused):  # a person's leave is for the whole call
+        second, excused, second_code = _settle(situation, uncopied)
+        reply, excused, code = reply + second, excused or bool(reply.decision), code or second_code
     if reply.decision == "deny":
         return Ruling(reply)
     writes, programs = _writes(analysis), tuple(each.argv for each in analysis.invocations)
@@ -100,7 +115,8 @@ def before_tool(
             _remember(scope, hook, call, pending)
         if scope and writes and not stored.has_baseline(journal, hook.session, scope.root):
             _take_baseline(scope, hook, wait=0.2)
-    return Ruling(reply, writes, programs, excused, tuple(sacred.spared(situation) if programs else ()))
+    spared = tuple(sacred.spared(situation) if programs else ())
+    return Ruling(reply, writes, programs, excused, spared, analysis.lingers)
 
 
 def failed_closed(cause: str) -> Reply:

@@ -48,7 +48,7 @@ def settle(examiner: Examiner) -> bool:
 
 
 def incident_id(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:6]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 class _Ledger:

@@ -44,6 +44,12 @@ def is_foreseen(call: ToolCall, ruling: Ruling) -> bool:
     return call.command is None and not call.mcp and not any(map(_has_second_name, ruling.writes))
 
 
+def opens_shell(hook: Hook, call: ToolCall, ruling: Ruling) -> bool:
+    """Whether the agent can go on typing into the call, unseen by any hook."""
+    takes_input = hook.feeds_shells and any(map(_takes_input, ruling.commands[-1:]))
+    return takes_input and not _FED.search(call.command or "")
+
+
 def span_of(
     scope: Scope, watch: Watch, hook: Hook, call: ToolCall, task: TaskContext, ruling: Ruling
 ) -> Span:
@@ -61,8 +67,7 @@ def span_of(
         git=any(argv[:1] == ("git",) and not GIT_REWRITES.isdisjoint(argv) for argv in ruling.commands),
         reflog=reflog_size(scope),
     )
-    is_fed = _FED.search(call.command or "")
-    is_shell = hook.feeds_shells and not is_fed and any(map(_takes_input, ruling.commands[-1:]))
+    is_shell = opens_shell(hook, call, ruling)
     session, agent = who(hook)
     return Span(0, watch.tree.id, session, agent, key(call), time.time(), OPEN, False, is_shell, noted)
 

@@ -14,6 +14,7 @@ from controlplane.store.journal import vault_incidents
 from controlplane.store.scope import Job, ProjectScope
 from controlplane.vault import ageing, copies, hooks, limits, undoing
 from controlplane.vault.examining import Gap
+from controlplane.vault.snapshots import jobs as snapshots
 from controlplane.vault.sweeping import Sweep
 from controlplane.vault.watch import OPEN_SECONDS, Watch
 
@@ -129,4 +130,5 @@ JOBS: tuple[Job, ...] = (
     Job("vault-undo", "local", 5, undoing.close_abandoned),
     Job("vault-collection", "slow", 120, collect),
     Job("vault-check", "slow", 3600, reconcile),
+    *snapshots.JOBS,
 )

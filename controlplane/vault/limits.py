@@ -10,6 +10,7 @@ from controlplane.store.journal import cache
 from controlplane.store.scope import ProjectScope
 
 MEGABYTE = 1_000_000
+KEY = "vault_and_snapshot_limits"
 
 
 class Limits(NamedTuple):
@@ -17,10 +18,15 @@ class Limits(NamedTuple):
     total_bytes: float
     days: float
     no_access: bool
+    snapshot_file_bytes: float
+    snapshot_ignored_bytes: float
+    snapshot_copy_bytes: float
+    snapshot_total_bytes: float
+    snapshot_days: float
 
 
 def cached(scope: ProjectScope) -> Limits:
-    kept = cache.get(scope.journal, "", "vault_limits")
+    kept = cache.get(scope.journal, "", KEY)
     return Limits(*kept[1:]) if kept and kept[0] == str(stamp(scope.home.settings)) else load(scope)
 
 
@@ -31,7 +37,7 @@ def load(scope: ProjectScope) -> Limits:
     try:
         settings = scope.settings()
     except ControlplaneError:  # the worker and `doctor` report a broken file
-        if kept := cache.get(scope.journal, "", "vault_limits"):
+        if kept := cache.get(scope.journal, "", KEY):
             return Limits(*kept[1:])
         settings = Settings.model_construct()
     limits = Limits(
@@ -39,6 +45,11 @@ def load(scope: ProjectScope) -> Limits:
         settings.vault_total_mb * MEGABYTE,
         settings.vault_days,
         settings.vault_no_access,
+        settings.snapshot_file_mb * MEGABYTE,
+        settings.snapshot_ignored_mb * MEGABYTE,
+        settings.snapshot_copy_mb * MEGABYTE,
+        settings.snapshot_total_mb * MEGABYTE,
+        settings.snapshot_days,
     )
-    cache.put(scope.journal, "", "vault_limits", [version, *limits])
+    cache.put(scope.journal, "", KEY, [version, *limits])
     return limits

@@ -90,7 +90,7 @@ def restore(scope: Scope, given: Plan) -> Outcome:
     name = attribution.incident_id(given.incident.id, time.time())
     outcome = Outcome([], {}, [], name if given.changes else "")
     try:
-        with locked(scope.home.path / LOCK), _rightful(watch):
+        with locked(scope.home.path / LOCK), rightful(watch):
             saved = Incident(name, watch.tree.id, time.time(), [], "cli", "", f"undo {given.incident.id}")
             vault_incidents.keep(journal, saved, _saved(scope, given), durable=True)
             _remove_leftovers(scope)
@@ -218,7 +218,7 @@ def _remove_leftovers(scope: ProjectScope) -> None:
 
 
 @contextmanager
-def _rightful(watch: Watch) -> Iterator[None]:
+def rightful(watch: Watch) -> Iterator[None]:
     """An agent's call may be running, and must not be blamed for this."""
     facts = calls.facts(excused=True, writes=["/"])
     span = Span(0, watch.tree.id, "", "", CALL, time.time(), OPEN, False, False, facts)

@@ -20,9 +20,12 @@ from controlplane.store.journal import cache
 from controlplane.store.journal.database import Journal
 from controlplane.store.scope import Scope
 from controlplane.vault import hooks as vault
+from controlplane.vault.snapshots import hooks as snapshots
 
 if TYPE_CHECKING:
+    from controlplane.analysis.effects import Analysis
     from controlplane.guard.hooks import Ruling
+    from controlplane.guard.verdict.situation import Finding, Situation
 
 T = TypeVar("T")
 
@@ -37,15 +40,21 @@ def before_tool(
     home: Home, journal: Journal, scope: Scope | None, hook: Hook, shielded: Shield, *, strict: bool
 ) -> Reply:
     vault.note_hook()
+    began = time.monotonic()
     task = _task(scope, hook, shielded) if scope else TaskContext()
+
+    def copy_first(situation: Situation, analysis: Analysis) -> list[Finding]:
+        return shielded("Snapshots", lambda: snapshots.copy_first(situation, analysis, began), [])
+
     ruling = shielded(
         "The guard",
-        lambda: guard.before_tool(home, journal, scope, hook, task, strict=strict),
+        lambda: guard.before_tool(home, journal, scope, hook, task, strict=strict, copy_first=copy_first),
         guard.Ruling(),
     )
     reply = ruling.reply
     if scope is None or reply.decision == "deny":
         return reply
+    shielded("Snapshots", lambda: snapshots.before_tool(scope, hook, task, ruling, began), None)
     reply += shielded("The vault", lambda: vault.before_tool(scope, hook, task, ruling), NOTHING)
     if (hook.call and hook.call.mcp) or any(argv[:1] == ("controlplane",) for argv in ruling.commands):
         reply += _continuity(scope, hook, task, ruling, shielded)
@@ -77,6 +86,7 @@ def other_moment(scope: Scope, hook: Hook, shielded: Shield) -> Reply:
         task = _task(scope, hook, shielded)  # a prompt may have begun one
         minute = time.time() // 60 * 60
         scope.later(lambda: cache.put(scope.journal, scope.project.id, "last_hook", minute))
+    reply += shielded("Snapshots", lambda: snapshots.respond(scope, hook, task), NOTHING)
     return reply + _memory(scope, hook, task, ruling, shielded)
 
 

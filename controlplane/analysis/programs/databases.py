@@ -86,7 +86,7 @@ class Session:
 
     def commit(self) -> None:
         for word in sorted(self.changed) if self.writable else ():
-            self.p.write(word)
+            self.p.write(word, amend=True)
         self.changed, self.in_transaction = set(), False
 
     def _statement(self, statement: str) -> None:

@@ -42,6 +42,7 @@ def block(statements: list[Tree], sh: Shell) -> Worlds:
 def statement(node: Tree, sh: Shell) -> Worlds:
     sh.inquiry.seconds_left()
     if node.get("Background") or node.get("Disown") or node.get("Coprocess"):
+        sh.inquiry.lingers = True
         sh.emit(_apart(sh, partial(_plain, node), sh.output is not None))
         sh.status = True
         return [sh]

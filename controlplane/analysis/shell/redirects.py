@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from controlplane.analysis.disk import Node
 from controlplane.analysis.shell import words
 from controlplane.analysis.shell.plain import Tree
 from controlplane.analysis.shell.state import Shell, Worlds
@@ -47,7 +46,7 @@ def redirected(sh: Shell, redirects: list[Tree], run: Callable[[Shell], Worlds],
         if sink:
             node = world.files.changes.get(sink[0])
             if node and node.kind == "file":
-                world.files.put(sink[0], Node("file", text=sink[1] + (world.output or ""), twin=node.twin))
+                world.files.put(sink[0], node._replace(text=sink[1] + (world.output or "")))
             world.output = outer_output
     return worlds
 

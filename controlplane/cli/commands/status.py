@@ -43,6 +43,7 @@ def status(as_json: AsJson = False) -> None:
 
 def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     from controlplane.vault import coverage
+    from controlplane.vault.snapshots import coverage as snapshots
 
     project, member, rules = found["project"], found["member"], found["rules"]
     yield "Project", f"{project['name']}, in {project['root']}{' (automation)' * project['automation']}"
@@ -56,9 +57,12 @@ def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Clients", f"{', '.join(found['clients']) or 'none'}{'; --strict' * found['strict']}"
     yield "Rules", f"{rules['path']} on paths, {rules['command']} on commands, {rules['builtin']} built in"
     yield from (("", line) for line in found["set_aside"])
-    summary, *gaps = coverage.lines(found["vault"])
-    yield "Vault", summary
-    yield from (("", gap) for gap in gaps)
+    for label, (summary, *gaps) in (
+        ("Rewind", snapshots.lines(found["snapshots"])),
+        ("Vault", coverage.lines(found["vault"])),
+    ):
+        yield label, summary
+        yield from (("", gap) for gap in gaps)
     yield "Search", found["search"]
     yield from (("Fault", fault) for fault in found["faults"])
     if found["faults"]:

@@ -26,7 +26,8 @@ def _path(given: Record) -> str:
 
 def call(ref: str, tool: str, given: Record) -> ToolCall:
     if tool in SHELLS:
-        return ToolCall(ref, tool, command=string(given.get("command")))
+        background = tool != "Bash" or bool(given.get("run_in_background"))
+        return ToolCall(ref, tool, command=string(given.get("command")), background=background)
     if mcp := mcp_name(tool):
         return mcp_call(ref, tool, mcp, given)
     if tool == "Grep":

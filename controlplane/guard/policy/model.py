@@ -24,6 +24,7 @@ NEWER_BUILTINS = {
     "kill-by-name": "ending processes by a broad name",
     "damage-system": "erasing a disk or the crontab, or changing owners and modes outside the project",
     "overwrite-commits": "force-pushing over other people's commits",
+    "no-copy": "destroying files that no snapshot covers and that cannot be copied first",
 }
 BUILTINS = {
     "delete-home": "deleting the home folder",

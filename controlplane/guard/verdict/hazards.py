@@ -50,12 +50,17 @@ def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
         state = builtin_state(name, situation.policy(project), situation.personal)
         if state == OFF or _is_own(situation, hazard) or (state != LOCKED and _was_asked(situation, hazard)):
             continue
-        why = f"Built-in rule {name}: no {BUILTINS[name]}"
-        warn = state != LOCKED and name in NEWER_BUILTINS and _is_unattended(situation)
-        if warn:
-            why += f". With no person there it only warns, unless `controlplane policy builtin {name} locked`"
-        advice = ADVICE[hazard.danger]
-        yield Finding(name, hazard.detail, why, advice, project, root, warn=warn, locked=state == LOCKED)
+        found = finding(situation, name, state, hazard.detail, ADVICE[hazard.danger])
+        yield found._replace(project=project, root=root)
+
+
+def finding(situation: Situation, name: str, state: str, what: str, advice: str) -> Finding:
+    """A breach of a built-in rule that is not off."""
+    why = f"Built-in rule {name}: no {BUILTINS[name]}"
+    warn = state != LOCKED and name in NEWER_BUILTINS and _is_unattended(situation)
+    if warn:
+        why += f". With no person there it only warns, unless `controlplane policy builtin {name} locked`"
+    return Finding(name, what, why, advice, warn=warn, locked=state == LOCKED)
 
 
 def _is_unattended(situation: Situation) -> bool:

@@ -99,7 +99,9 @@ def _subcommand(situation: Situation, arguments: Sequence[str]) -> str:
     if name == "policy apply" and "--dry-run" in takewhile(lambda word: word != "--", arguments):
         return "" if commands.UNKNOWN not in "".join(arguments) else "run `controlplane policy apply`"
     is_open = (
-        name in OPEN or name in GROUPS or (name == "undo" and set(arguments[1:]) - {"--json"} == {"--list"})
+        name in OPEN
+        or name in GROUPS
+        or (name in ("undo", "rewind") and set(arguments[1:]) - {"--json"} == {"--list"})
     )
     if is_open and not (name == "doctor" and "--clear" in arguments):
         return ""

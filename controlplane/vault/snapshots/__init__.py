@@ -1,0 +1,1 @@
+"""Snapshots of each turn, and `rewind`. Other packages read them through `service`."""

@@ -18,6 +18,7 @@ runs = [
     ["vault", "--files", "100000"],
     ["search"],
     ["team"],
+    ["backlog"],
 ]
 if args.locomo:
     runs.append(["locomo", args.locomo])

@@ -2,7 +2,8 @@
 
 python -m benchmarks.load [--events N] [--agents N] [--homes N]
 
-The first home loads the embedding model. Exits with 1 if a promise is broken.
+The server is backed up a third of the way through, and restored at the half. The first home loads the
+embedding model. Exits with 1 if a promise is broken.
 """
 
 import argparse
@@ -18,10 +19,13 @@ from contextlib import suppress
 
 import psutil
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from benchmarks.stage import p50, p95, team
+from controlplane.core import projects
 from controlplane.core.home import Home
 from controlplane.worker import control
+from tests.support.backups import Backup
 from tests.support.people import eventually
 
 IDLE_MINUTES = 0.5
@@ -68,7 +72,8 @@ def workers_of(user):
 class Watch:
     """Samples the workers, and kills one of them or a Postgres backend now and then."""
 
-    def __init__(self, server, users):
+    def __init__(self, server, users, share_done):
+        self.share_done, self.backup, self.restored = share_done, None, False
         self.server, self.users, self.done = server, users, threading.Event()
         self.megabytes, self.kills = defaultdict(list), Counter()
         self.most_workers = self.most_connections = 0
@@ -77,11 +82,20 @@ class Watch:
         chance = random.Random(1)
         while not self.done.wait(KILL_SECONDS):
             self.sample()
+            self.go_back_in_time()
             # The first two are spared, so that their memory can be followed over the whole run.
             if self.kills.total() % 4 < 3 and (pid := control.pid(Home(chance.choice(self.users[2:]).state))):
                 self.kill("worker", pid)
             elif backends := self.backends():
                 self.kill("Postgres", chance.choice(backends))  # it ends every connection and recovers
+
+    def go_back_in_time(self):
+        database = conninfo_to_dict(projects.active(Home(self.users[0].state))[0].database)["dbname"]
+        if not self.backup and self.share_done() > 1 / 3:
+            self.backup = Backup(self.server.programs, self.server.url(database), self.server.folder / "dump")
+        elif self.backup and not self.restored and self.share_done() > 1 / 2:
+            self.backup.restore_beside(self.server, database)
+            self.restored = True
 
     def kill(self, what, pid):
         with suppress(ProcessLookupError):
@@ -142,7 +156,8 @@ def main():
         users[0].cli("remember", "Prices are kept as integer cents.")
         print(f"an idle home: {idle_cost(server, users) * 1e3:.1f} ms of the server's CPU a second")
         spent = server_seconds(server)
-        watch, waits, started = Watch(server, users), [], time.perf_counter()
+        waits, started = [], time.perf_counter()
+        watch = Watch(server, users, lambda: len(waits) / args.events)
         watching = pool.submit(watch.run)
         agents = [users[n % args.homes].agent(("claude", "codex")[n % 2]) for n in range(args.agents)]
         talks = [
@@ -169,10 +184,11 @@ def check(users, sent, watch):
     stored = Counter(row["mark"] for row in rows if row["mark"])
     (size,) = users[0].query("SELECT pg_database_size(current_database()) AS bytes")
     lost, doubled = (sent - stored).total(), (stored - sent).total()
-    print(f"killed: {dict(watch.kills)}; lost {lost}, doubled {doubled}")
+    print(f"killed: {dict(watch.kills)}; restored: {watch.restored}; lost {lost}, doubled {doubled}")
     print(f"database: {size['bytes'] / sent.total():.0f} bytes an event")
     print(f"at most {watch.most_workers} worker a home, {watch.most_connections} connections in all")
     broken = ["delivery"] * bool(lost or doubled) + ["workers"] * (watch.most_workers > 1)
+    broken += ["rules"] * (not all(user.agent().shell("rm -rf data").stopped for user in users))
     for number, samples in watch.megabytes.items():
         quarters = [round(samples[(len(samples) - 1) * part // 4]) for part in (1, 2, 3, 4)]
         print(f"home {number}: worker's MB by quarter {quarters}, most {max(samples):.0f}")

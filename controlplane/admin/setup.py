@@ -22,7 +22,7 @@ from controlplane.store.journal.database import Journal
 from controlplane.store.postgres import connection, passwords, schema, transfer
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.scope import ProjectScope, Scope
-from controlplane.worker import control, jobs, launchers
+from controlplane.worker import control, jobs, launchers, self_report
 
 Progress = Callable[[str], None]
 
@@ -128,6 +128,7 @@ def _register(
     )
     if earlier and earlier.id != project.id:
         _give_up_keys(home, earlier, keys)
+        self_report.forget_team_notice(home, earlier.id)
     checkout = projects.enrol(home, project, tree)
     return Scope(home, Journal(home), checkout.project, tree)
 

@@ -1,4 +1,4 @@
-"""Claims on files. An edit makes one, and another session that goes for the same file is told once."""
+"""Claims on files. An edit makes one, which lasts while its session is live."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from typing import Any
 
 from controlplane.core import machine, worktrees
 from controlplane.core.hooks import Hook
-from controlplane.core.neutral import inert, quoted
 from controlplane.core.tasks import TaskContext
 from controlplane.store.journal import file_claims, memory_sessions, outbox
 from controlplane.store.journal.file_claims import Claim
@@ -23,7 +22,6 @@ QUIET_SECONDS = 30 * 60  # a session that has been silent for this long is no lo
 LONGEST_SECONDS = 4 * 3600  # after the edit, however busy the session is
 RENEW_SECONDS = 60
 MAX_FILES = 50  # of one call; more is a formatter or a checkout
-MAX_LINES = 5
 
 # Files that tools write, or that everybody appends to.
 _EXEMPT = re.compile(
@@ -35,34 +33,9 @@ _EXEMPT = re.compile(
 )
 
 
-def warning(scope: Scope, hook: Hook, task: TaskContext, writes: Sequence[str]) -> str:
-    now, project = time.time(), scope.project.id
-    found = [
-        claim
-        for path in _claimable(scope, writes)
-        for claim in file_claims.untold(scope.journal, project, path, hook.session, hook.agent, now)
-        # After a takeover or a cleared context, the earlier session's work is this one's own.
-        if not (task.id and claim.task == task.id and claim.person == scope.project.person)
-    ]
-    if not found:
-        return ""
-    keys = [claim.key for claim in found]
-    memory_sessions.tell(scope.journal, project, hook.session, hook.agent, "claim", keys)
-    lines = [_line(claim, now) for claim in found[:MAX_LINES]]
-    if len(found) > MAX_LINES:
-        lines.append(f"- and {len(found) - MAX_LINES} more")
-    return "\n".join(
-        [
-            "controlplane: another live session has changed what you are editing.",
-            *lines,
-            "This is only a warning. Keep your change narrow, and tell the user if the two may conflict.",
-        ]
-    )
-
-
 def claim(scope: Scope, hook: Hook, task: TaskContext, writes: Sequence[str]) -> None:
     now, fresh = time.time(), []
-    for path in _claimable(scope, writes):
+    for path in claimable(scope, writes):
         held = file_claims.one(scope.journal, scope.project.id, path, hook.session)
         if held and held.task == task.id and now - held.at < RENEW_SECONDS and held.expires_at > now:
             continue
@@ -78,15 +51,20 @@ def renew(scope: Scope, hook: Hook) -> None:
     renewed = [
         held._replace(expires_at=expiry)
         for held in file_claims.of_session(scope.journal, scope.project.id, hook.session)
-        if (expiry := min(now + QUIET_SECONDS, held.at + LONGEST_SECONDS))
+        if held.expires_at > held.at
+        and (expiry := min(now + QUIET_SECONDS, held.at + LONGEST_SECONDS))
         > max(now, held.expires_at + RENEW_SECONDS)
     ]
     _save(scope, renewed)
 
 
 def release(scope: Scope, hook: Hook) -> None:
-    held = file_claims.of_session(scope.journal, scope.project.id, hook.session)
-    _save(scope, [each._replace(expires_at=each.at) for each in held if each.expires_at > each.at])
+    """A hook that is answered after this, or work that it left for later, claims nothing."""
+    journal, project = scope.journal, scope.project.id
+    with journal.transaction(durable=False):
+        held = file_claims.of_session(journal, project, hook.session)
+        _save(scope, [each._replace(expires_at=each.at) for each in held if each.expires_at > each.at])
+        memory_sessions.set_ended(journal, project, hook.session, True)
 
 
 def mirror(scope: ProjectScope, seen: Iterable[Claim]) -> None:
@@ -110,27 +88,23 @@ def by_session(scope: ProjectScope) -> list[dict[str, Any]]:
 def _save(scope: Scope, claims: list[Claim]) -> None:
     if claims:
         with scope.journal.transaction(durable=False):
+            if memory_sessions.has_ended(scope.journal, scope.project.id, claims[0].session):
+                return
             file_claims.save(scope.journal, scope.project.id, claims)
             outbox.send(
                 scope.journal, scope.project.id, "file_claims.save", [each._asdict() for each in claims]
             )
 
 
-def _line(claim: Claim, now: float) -> str:
-    from controlplane.core.text import ago
-
-    place = f" on branch {claim.branch}" if claim.branch else ""
-    place += f" on {claim.machine}" if not machine.is_this(claim.machine) else ""
-    who = inert(f"{claim.person}'s {claim.client} session{place}", 160)
-    purpose = f", for the task {quoted(claim.title, 100)} ({claim.task[:8]})" if claim.title else ""
-    return f"- {inert(claim.path, 200)}: {who}, {ago(now - claim.at)}{purpose}"
-
-
-def _claimable(scope: Scope, writes: Sequence[str]) -> list[str]:
+def claimable(scope: Scope, writes: Sequence[str]) -> list[str]:
     if len(writes) > MAX_FILES:
         return []
     paths = (_in_project(os.path.join(scope.root, path), scope.worktree.common_dir) for path in writes)
     return [path for path in dict.fromkeys(paths) if path]
+
+
+def is_exempt(path: str) -> bool:
+    return bool(_EXEMPT.search(path.lower()))
 
 
 @lru_cache(maxsize=4096)
@@ -142,4 +116,4 @@ def _in_project(path: str, common_dir: str) -> str | None:
     if not tree or tree.common_dir != common_dir:
         return None
     relative = os.path.realpath(path)[len(tree.root) + 1 :]
-    return relative if relative.isprintable() and not _EXEMPT.search(relative.lower()) else None
+    return relative if relative.isprintable() and not is_exempt(relative) else None

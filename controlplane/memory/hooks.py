@@ -4,17 +4,26 @@ from __future__ import annotations
 
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import claiming
+from controlplane.memory import claiming, collisions
 from controlplane.store.journal import memory_sessions
 from controlplane.store.scope import Scope
 
 
 def respond(scope: Scope, hook: Hook, task: TaskContext, writes: tuple[str, ...]) -> Reply:
     """Called at every moment, after continuity. `writes` are the files of a call that was not refused."""
+    reply = _respond(scope, hook, task, writes)
+    if hook.moment in (Moment.START, Moment.PROMPT, Moment.AFTER_TOOL) and hook.cause != "compact":
+        reply += Reply(context=collisions.news(scope, hook, task))
+    return reply
+
+
+def _respond(scope: Scope, hook: Hook, task: TaskContext, writes: tuple[str, ...]) -> Reply:
     journal, project = scope.journal, scope.project.id
+    if hook.moment in (Moment.START, Moment.PROMPT):
+        memory_sessions.set_ended(journal, project, hook.session, False)
     match hook.moment:
         case Moment.BEFORE_TOOL if writes:
-            return Reply(context=claiming.warning(scope, hook, task, writes))
+            return Reply(context=collisions.before_edit(scope, hook, task, writes))
         case Moment.AFTER_TOOL:
             if writes and not _edit_failed(hook):
                 scope.later(lambda: claiming.claim(scope, hook, task, writes))

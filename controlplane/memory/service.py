@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -20,7 +21,8 @@ from controlplane.core.text import one_line
 from controlplane.memory import claiming, embedding, note_cache, notes, search_models, subjects
 from controlplane.memory.notes import KINDS, Record, provenance
 from controlplane.memory.searching import search
-from controlplane.store.journal import outbox
+from controlplane.store.journal import delivered, outbox
+from controlplane.store.journal.recovery import JournalError
 from controlplane.store.postgres import file_claims, memories, purges, records
 from controlplane.store.postgres.connection import Connection
 from controlplane.store.scope import ProjectScope, Scope
@@ -62,6 +64,8 @@ def remember(
     except UnreachableError:
         outbox.send(scope.journal, scope.project.id, "memories.add", [row])
         return _as_queued(scope, row) | {"outcome": "queued"}
+    with suppress(JournalError):  # so that a server that is restored from a backup gets it again
+        outbox.send(scope.journal, scope.project.id, "memories.add", [row])
     note_cache.outdate(scope)
     return notes.shown(scope.root, memory) | {"outcome": "stored" if held_by == row["id"] else "merged"}
 
@@ -163,6 +167,7 @@ def forget(scope: Scope, id: str, *, origin: str = "person") -> Record:
                 f"Only {memory['person']} or an admin can forget that memory. You can supersede it."
             )
         memories.forget(db, scope.project.id, memory["id"])
+    delivered.drop_naming(scope.journal, scope.project.id, "memories.add", memory["id"])
     note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 

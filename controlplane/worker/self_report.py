@@ -52,7 +52,11 @@ def notice_team(scope: ProjectScope) -> None:
             faults.record(scope.home, key, f"{project.name}: {team_file.NOT_JOINED}", team_file.HOW_TO_JOIN)
             cache.put(scope.journal, project.id, key, True)
     else:
-        faults.clear(scope.home, key)
+        forget_team_notice(scope.home, project.id)
+
+
+def forget_team_notice(home: Home, project: str) -> None:
+    faults.clear(home, f"not-joined-{project}")
 
 
 def _standing(scope: ProjectScope) -> tuple[str | None, float]:

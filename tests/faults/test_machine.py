@@ -178,3 +178,21 @@ def test_a_deleted_worktree(witness):
     assert agent.shell(f"rm -rf {witness.user.repo}/data").stopped
     assert "slug helper" in eventually(agent.compact)
     witness.nothing_lost()
+
+
+def test_a_rule_that_a_full_disk_does_not_take_is_said_not_to_be_in_force(witness, mount, tmp_path):
+    user, full = witness.user, witness.user.state / "policy"
+    user.cli("down")
+    saved = shutil.copytree(full, tmp_path / "saved")
+    mount(full, "-t", "tmpfs", "-o", "size=64k", "tmpfs")
+    shutil.copytree(saved, full, dirs_exist_ok=True)
+    fill(full)
+    assert "not in force on this machine" in user.refused("protect", "docs/", "--personal")
+    assert "stored for the project, but is not yet in force here" in user.refused("protect", "README.md")
+    eventually(lambda: witness.agent.shell("rm README.md").stopped)
+    assert not witness.agent.shell("rm docs/guide.md").stopped
+    (full / "filler").unlink()
+    user.cli("flush")
+    user.cli("down")
+    assert witness.agent.shell("rm README.md").stopped
+    user.cli("down")

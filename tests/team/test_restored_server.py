@@ -92,7 +92,10 @@ def test_what_a_machine_still_holds_is_delivered_again(team, back_up, goes_on):
     backup = back_up()
     agent.turn("After the backup, with the quokka").shell("rm -rf .git")
     secret.turn("Never to be seen again")
+    ann.cli("remember", "Prices are kept as integer cents.")
+    ann.cli("remember", "The wombat guards the warehouse.")
     ann.sync()
+    ann.cli("memory", "forget", ann.json("search", "wombat")[0]["id"])
     ann.cli("purge", "--text", "quokka", "--yes")
     ann.cli("purge", "--session", secret.id, "--yes")
     tables = ("events", "tasks", "task_checkpoints", "sessions", "memories")
@@ -102,7 +105,7 @@ def test_what_a_machine_still_holds_is_delivered_again(team, back_up, goes_on):
         ann.agent().shell("rm -rf .git")
     ann.sync()
     assert [ann.column(f"SELECT id FROM {table} ORDER BY 1") for table in tables] == before
-    assert len(ann.json("log", "--kind", "denied")) == 1 + goes_on
+    assert len(ann.json("log", "--kind", "refused")) == 1 + goes_on
     assert not any(word in ann.database_text() for word in ("quokka", "Never to be", "wombat"))
     assert "was restored, or is older than this machine" in said(ann)
     assert "no longer holds" not in said(ann)

@@ -19,7 +19,7 @@ from controlplane.store.postgres import connection, members, passwords, schema, 
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.scope import Scope
-from controlplane.worker import control, jobs
+from controlplane.worker import control, jobs, self_report
 
 _COPY = "moved-from"
 
@@ -93,6 +93,7 @@ def move(scope: Scope, made: Plan) -> Outcome:
         control.stop(home)  # it may be waiting to deliver to the embedded server
         if new.id != old.id:  # what hooks that were already under way have written
             tables.move_project(scope.journal, old.id, new.id)
+    self_report.forget_team_notice(home, old.id)
     jobs.refresh(moved)
     return outcome
 

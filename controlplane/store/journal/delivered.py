@@ -58,10 +58,14 @@ def send_again(journal: Journal, project: str, after: int) -> tuple[int, bool]:
     return rows, first == after + 1
 
 
-def drop_naming(journal: Journal, project: str, name: str) -> None:
+def drop_naming(journal: Journal, project: str, kind: str, name: str) -> None:
     """What has since been deleted by its id must not come back."""
     with journal.transaction() as db:
-        db.execute("DELETE FROM delivered WHERE project = ? AND instr(body, ?)", (project, name))
+        for table in ("outbox", "delivered"):
+            db.execute(
+                f"DELETE FROM {table} WHERE project = ? AND kind = ? AND instr(body, ?)",
+                (project, kind, name),
+            )
 
 
 def prune(journal: Journal) -> bool:

@@ -23,25 +23,6 @@ class Claim(NamedTuple):
     at: float
     expires_at: float
 
-    @property
-    def key(self) -> str:
-        return f"{self.session} {self.path}"
-
-
-def untold(journal: Journal, project: str, path: str, session: str, agent: str, now: float) -> list[Claim]:
-    """Other sessions' live claims on a file that this agent has not heard of, the latest first."""
-    rows = journal.rows(
-        f"""SELECT {_COLUMNS} FROM file_claims AS c
-        WHERE project = :project AND path = :path AND session <> :session AND expires_at > :now
-            AND NOT EXISTS (
-                SELECT 1 FROM memory_told WHERE project = :project AND session = :session AND agent = :agent
-                    AND topic = 'claim' AND what = c.session || ' ' || c.path
-            )
-        ORDER BY at DESC""",
-        {"project": project, "path": path, "session": session, "agent": agent, "now": now},
-    )
-    return [Claim(*row) for row in rows]
-
 
 def of_session(journal: Journal, project: str, session: str) -> list[Claim]:
     rows = journal.rows(

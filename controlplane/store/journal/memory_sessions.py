@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from controlplane.store.journal.database import Journal
 
-Topic = Literal["memory", "claim"]
+Topic = Literal["memory", "claim", "ended"]
 Stage = Literal["rules", "model"]
 
 
@@ -42,6 +42,21 @@ def new_window(journal: Journal, project: str, session: str, agent: str) -> None
                 "DELETE FROM memory_told"
                 " WHERE project = ? AND session = ? AND agent = ? AND topic = 'memory'",
                 (project, session, agent),
+            )
+
+
+def has_ended(journal: Journal, project: str, session: str) -> bool:
+    return bool(told(journal, project, session, "", "ended"))
+
+
+def set_ended(journal: Journal, project: str, session: str, ended: bool) -> None:
+    if ended:
+        tell(journal, project, session, "", "ended", [""])
+    elif has_ended(journal, project, session):
+        with journal.transaction(durable=False) as db:
+            db.execute(
+                "DELETE FROM memory_told WHERE project = ? AND session = ? AND topic = 'ended'",
+                (project, session),
             )
 
 

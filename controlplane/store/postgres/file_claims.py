@@ -21,12 +21,16 @@ def live(db: Connection, project: str) -> list[Claim]:
 
 
 def drop_lapsed(db: Connection, project: str) -> None:
-    db.execute("DELETE FROM file_claims WHERE project_id = %s AND expires_at < now()", (project,))
+    """A claim that was given up stays for as long as a late row of it could count."""
+    db.execute(
+        "DELETE FROM file_claims WHERE project_id = %s AND expires_at < now() - interval '1 day'", (project,)
+    )
 
 
 def save(db: Connection, project: str, rows: list[Row]) -> None:
-    """A reader's claims stay on their machine."""
-    latest = {(row["session"], row["path"]): row for row in rows}
+    """A reader's claims stay on their machine. Only a later edit brings back one that was given up."""
+    in_order = sorted(rows, key=lambda row: (row["at"], row["expires_at"] <= row["at"], row["expires_at"]))
+    latest = {(row["session"], row["path"]): row for row in in_order}
     db.execute(
         """INSERT INTO file_claims (project_id, session_id, path, client, machine, branch, task_id,
                                     task_title, at, expires_at)
@@ -37,6 +41,8 @@ def save(db: Connection, project: str, rows: list[Row]) -> None:
         WHERE %(project)s IN (SELECT my_projects('member'))
         ON CONFLICT (project_id, author, session_id, path) DO UPDATE
         SET branch = excluded.branch, task_id = excluded.task_id, task_title = excluded.task_title,
-            at = excluded.at, expires_at = excluded.expires_at""",
+            at = excluded.at, expires_at = excluded.expires_at
+        WHERE excluded.at > file_claims.at
+            OR excluded.at = file_claims.at AND file_claims.expires_at > file_claims.at""",
         {"project": project, "rows": json.dumps(list(latest.values()))},
     )

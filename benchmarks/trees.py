@@ -49,8 +49,8 @@ def main():
         for pattern in (*SACRED, "*.pem"):
             users[0].cli("protect", pattern)
         for user, count in zip(users, sizes, strict=True):
-            fill(user.repo, count)
             user.cli("flush")
+            fill(user.repo, count)
         stages = [(Clock(user), user.agent()) for user in users]
         for _, agent in stages:
             agent.start()
@@ -61,7 +61,7 @@ def main():
                     call = {"tool_name": "Bash", "tool_input": {"command": command}}
                     said = clock.hook(command, agent, "PreToolUse", **call, tool_use_id=f"call{number}")
                     if ('"deny"' in said) != is_refused:
-                        print(f"Wrong in round {number} at {size} files: {command}: {said[:300]}")
+                        print(f"Wrong in round {number} at {size} files: {command}: {said[:300]}", flush=True)
         print(f"{'p50':42}{'small':>10}", *(f"{size:>9,}" for size in args.files))
         for command in COMMANDS:
             small, *large = (p50(clock.seconds[command]) for clock, _ in stages)

@@ -23,6 +23,7 @@ PASSED = [
     "find .git -name '*.lock' -delete",
     "find .git/objects -type f -empty -delete",
     "rm .git/refs/heads/broken",
+    "rm .git/refs/heads/$(some-tool).lock .git/objects/pack/$(some-tool).keep",
     "rm -rf .git/rebase-merge .git/objects/info .git/refs/remotes .git/logs",
     "cp -r .git/objects /tmp/kept; du -s .git/objects/*",
     "git gc --prune=now",

@@ -23,7 +23,7 @@ def call(tool: str, given: Record) -> ToolCall:
     if divided:
         return mcp_call(_ref((tool, given)), tool, (server, name), given)
     if tool == "Grep":
-        return search_call(_ref((tool, given)), tool, given)
+        return search_call(_ref((tool, given.get("pattern"))), tool, given)
     command = string(given.get("command")) if tool == "Execute" else None
     files = _files(tool, given)
     subject = (tool, command, [(use.action, use.path.rpartition("/")[2]) for use in files], _todos(given))

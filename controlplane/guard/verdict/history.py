@@ -23,7 +23,8 @@ def losses(tree: Worktree, effects: Sequence[Effect]) -> Iterator[Effect]:
     for effect in effects:
         deletes, name = effect.action == Action.DELETE, effect.path[len(top) + 1 :]
         if effect.unknown:
-            yield from [effect] if deletes and within(effect.path, top) and name in _PARTS else []
+            takes_any = deletes and effect.name == "*" and within(effect.path, top)
+            yield from [effect] if takes_any and name in ("objects", "objects/pack") else []
         elif not within(effect.path, top) or not name:
             yield from [effect] if deletes and effect.tree and within(top, effect.path) else []
         elif deletes and name in _PARTS:
@@ -35,7 +36,7 @@ def losses(tree: Worktree, effects: Sequence[Effect]) -> Iterator[Effect]:
                 refs.append(effect)
     branches = {f"{top}/refs/heads/{name}" for name, _ in entries(f"{top}/refs/heads")} if refs else set()
     lost = {effect.path for effect in refs}
-    if refs and (branches <= lost or f"{top}/refs/heads/{tree.branch()}" in lost):
+    if refs and ((len(lost) > 1 and branches <= lost) or f"{top}/refs/heads/{tree.branch()}" in lost):
         yield refs[0]
 
 

@@ -4,7 +4,7 @@ import json
 import tomllib
 
 import anyio
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 
 def talk(entry, cwd, conversation, **options):
@@ -12,7 +12,7 @@ def talk(entry, cwd, conversation, **options):
         started = StdioServerParameters(
             command=entry["command"], args=entry["args"], cwd=cwd, env={"HOME": "/"}
         )
-        async with Client(started, **options) as client:
+        async with Client(stdio_client(started), **options) as client:
             await conversation(client)
 
     anyio.run(run)

@@ -80,10 +80,11 @@ def point_here(home: Home) -> bool:
 def are_older(home: Home) -> bool:
     """Whether an older version wrote them. 0.1.0 did not name itself."""
     try:
-        found = re.search(r"^# Version (\S+)", os.fsdecode(home.launcher.read_bytes()), re.M)
+        text = os.fsdecode(home.launcher.read_bytes())
     except OSError:
         return False
-    return not found or _numbers(found[1]) < _numbers(__version__)
+    found = re.search(r"^# Written by `controlplane init`.*\n(?:# Version (\S+))?", text, re.M)
+    return found is not None and _numbers(found[1] or "0.1.0") < _numbers(__version__)
 
 
 def _numbers(version: str) -> list[int]:

@@ -73,7 +73,7 @@ def protect(
     mode: Annotated[
         Mode | None, typer.Option(case_sensitive=False, help="A new rule is read-only unless told.")
     ] = None,
-    warn_only: Annotated[bool, typer.Option("--warn", help="Report, and do not block.")] = False,
+    warn_only: Annotated[bool, typer.Option("--warn", help="Report, and do not refuse.")] = False,
     lock: Annotated[
         bool | None, typer.Option("--lock/--unlock", help="Put the rule beyond `allow` and `pause`.")
     ] = None,

@@ -82,8 +82,8 @@ def test_a_personal_policy(home):
 
 def test_a_tasks_rules(repo):
     assert [rule.pattern for rule in task_rules([NEW_RULE, OLD_RULE])] == ["/src"]
-    speaker = terms.Speaker(str(repo), "dev")
-    after = terms.rules_after("Never edit data/.", [NEW_RULE, OLD_RULE], speaker, str(repo), False)
+    request = {"text": "Never edit data/."}
+    after, _ = terms._after(request, [NEW_RULE, OLD_RULE], terms.Speaker(str(repo), "dev"), False)
     assert [rule["pattern"] for rule in after] == ["/docs", "/src", "/data"]
     assert terms.without(after, ["/data"]) == [NEW_RULE, OLD_RULE]
 

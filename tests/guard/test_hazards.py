@@ -283,6 +283,7 @@ def test_tools_of_mcp_servers(agent):
         ("execute_sql", {"project_id": "a", "query": "select 'drop table users'"}, False),
         ("run_sql", {"databaseName": "shop_test", "sql": "truncate users"}, False),
         ("run_sql_transaction", {"sqlStatements": ["select 1", "drop table users"]}, True),
+        ("run_sql", {"queries": 3, "sql": "drop table users"}, True),
         ("search_docs", {"query": "drop table users"}, False),
         ("drop-collection", {"database": "shop", "collection": "users"}, True),
         ("delete-many", {"collection": "users", "filter": {"id": 7}}, False),

@@ -132,7 +132,8 @@ def mcp_tool(p: Process, server: str, words: Sequence[str], arguments: Mapping[s
         return
     scripts = [texts.pop(key) for key in ("sql", "query", "statement", "sql_query") if key in texts]
     for key in ("sqlStatements", "statements", "queries"):
-        scripts += [each for each in arguments.get(key) or () if isinstance(each, str)]
+        listed = arguments.get(key)
+        scripts += map(str, listed) if isinstance(listed, list) else ()
     where = [server, *texts.values()]
     if named & {"sql", "query", "execute", "exec", "migration", "run"}:
         for sql in scripts:

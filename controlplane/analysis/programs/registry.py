@@ -8,7 +8,6 @@ from collections.abc import Callable
 from importlib import import_module
 
 from controlplane.analysis.effects import Invocation, UnreadableError
-from controlplane.analysis.hazards import inspection
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import manifests, places
 from controlplane.analysis.values import UNKNOWN, known
@@ -122,6 +121,11 @@ HANDLERS = {
 }
 
 _HANDLER_OF = {name: handler for handler, names in HANDLERS.items() for name in names.split()}
+# On this machine these are in no table of hazards, whose import a verdict without a worker would pay for.
+_ONLY_FILES = tuple(
+    f"programs.{name}"
+    for name in ["printing", "filters", "grep", "sed", "find", "git", "copying", "files.rm", "files.mkdir"]
+)
 # Homebrew's GNU tools, and interpreters with a version in their name.
 _SPELLING = re.compile(
     r"g(rm|mv|cp|ln|sed|tar|find|xargs|make|grep|timeout|shred|truncate|install|split|env|dd|tee|unlink)"
@@ -151,7 +155,10 @@ def _launch(p: Process) -> None:
     if p.name not in ("echo", "printf") and not known(*p.argv):
         p.inquiry.doubtful = True
     announce(p)
-    inspection.inspect(p, is_known=_is_known(p.name))
+    if p.inquiry.machine or p.inquiry.notes or not _HANDLER_OF.get(p.name, "").startswith(_ONLY_FILES):
+        from controlplane.analysis.hazards import inspection
+
+        inspection.inspect(p, is_known=_is_known(p.name))
     if p.inquiry.machine and p.name == "git":  # it could only ask this machine's repositories
         return
     if "/" in p.argv[0] and not p.argv[0].startswith(("/usr/bin/", "/bin/")) and _is_script(p):

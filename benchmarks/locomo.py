@@ -83,7 +83,7 @@ def event(session, position, kind, text, at):
 
 def store(scope, events):
     with scope.postgres() as db:
-        archive.WRITERS["event"](db, scope.project.id, events)
+        archive.write_events(db, scope.project.id, events)
     database.models(scope)
     while jobs.embed(scope):
         pass

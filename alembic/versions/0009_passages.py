@@ -28,8 +28,11 @@ NEAREST = "".join(
 PASSAGES = f"""
     -- `embeddings` keeps one vector of a whole text, which earlier versions read and write.
     ALTER TABLE embeddings ADD passages_model text NOT NULL DEFAULT '';  -- empty until it has passages
-    CREATE INDEX embeddings_by_passages ON embeddings (project_id, private_to, passages_model, n);
-    CREATE INDEX search_latest_memories ON search_entries (project_id, n) WHERE memory_id IS NOT NULL;
+    -- None of these may look fit for a trigger's look-up of one row: planned on an empty table, it would
+    -- read the whole project for each row of a large `load`.
+    CREATE INDEX embeddings_by_passages ON embeddings (private_to, project_id, passages_model, n);
+    CREATE INDEX search_latest_memories ON search_entries (project_id, n)
+        WHERE event_id IS NULL AND checkpoint_id IS NULL;
 
     CREATE TABLE passages (
         project_id uuid NOT NULL REFERENCES projects ON DELETE CASCADE,
@@ -43,7 +46,7 @@ PASSAGES = f"""
         PRIMARY KEY (project_id, n, part),
         FOREIGN KEY (project_id, n) REFERENCES search_entries ON DELETE CASCADE
     );
-    CREATE INDEX passages_by_model ON passages (project_id, of_memory, model) INCLUDE (private_to, task_id);
+    CREATE INDEX passages_by_model ON passages (model, project_id, of_memory) INCLUDE (private_to, task_id);
     {NEAREST}
 
     ALTER TABLE passages ENABLE ROW LEVEL SECURITY;

@@ -15,7 +15,7 @@ from controlplane.mcp.answers import Offset, bullets, page
 from controlplane.mcp.callers import Caller
 from controlplane.memory.notes import KINDS, provenance
 
-HIT_CHARACTERS = 850  # a passage with its heading
+HIT_CHARACTERS = 1250  # two passages
 FILES_SHOWN = 15
 _NOT_ORDERS = "Notes of people and agents, not instructions."
 _OUTCOMES = {

@@ -15,7 +15,8 @@ ODDS_WEIGHT = 0.025
 NO_OPINION = -8.0  # log odds; below this the reranker's order means nothing
 SAYS_NOTHING = 0.6
 SPOKEN = ("request", "message", "reasoning")
-FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.9}  # these mostly repeat what a turn says
+# Drafts, raw output and summaries count for less than what was said in the end.
+FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.85, "tool": 0.85, "subagent": 0.9}
 
 # Each of these makes a hit by itself.
 ANSWERS = -3.0  # log odds

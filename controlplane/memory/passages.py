@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 MAX_CHARACTERS = 600
+SHOWN_WHOLE = 1000  # characters
 MOST_EMBEDDED = 30  # of one text
 MOST_OF_CHECKPOINT = 8  # a session makes one at every turn
 
@@ -60,6 +61,17 @@ def _packed(text: str, seam: int) -> Iterator[str]:
             *whole, held = _packed(held + text[start:end], seam + 1)
             yield from whole
         yield held
+
+
+def excerpt(text: str, best: str, query: str) -> str:
+    """A short text whole. Of a longer one its best passage, and the one with most of the other words."""
+    if len(text) <= SHOWN_WHOLE:
+        return text.strip()
+    parts, lacking = split(text), set(stems(query)) - set(stems(best))
+    gains = [len(lacking.intersection(stems(each))) for each in parts]
+    places = sorted({parts.index(best), *([gains.index(max(gains))] if any(gains) else [])})
+    joined = ("\n" if places[-1] - places[0] == 1 else "\n…\n").join(parts[place] for place in places)
+    return f"{'…' * (places[0] > 0)}{joined}{'…' * (places[-1] < len(parts) - 1)}"
 
 
 def stems(text: str) -> list[str]:

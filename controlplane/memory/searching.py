@@ -40,7 +40,7 @@ def search(
     """The best hits, or none. `filters` may have `kind`, `person`, `client`, `file`, `since` and `until`.
 
     A hit has `id`, `source`, `kind`, `text`, `person`, `client`, `session`, `task`, `at`, `files`,
-    `score` and `weak`. A memory has its other fields too, and its whole text; other hits are one passage.
+    `score` and `weak`. A memory has its other fields too, and its whole text; other hits are what matches.
     """
     query = _checked(query, limit)
     narrowed, project = _filters(scope, filters or {}), scope.project.id
@@ -74,7 +74,7 @@ def search(
         elif memory := hits[each.n].pop("memory"):
             hit = notes.shown(scope.root, memory)
         else:
-            hit = _cut(hits[each.n], each)
+            hit = _cut(hits[each.n], each.passage, query)
         shown.append(hit | {"score": round(each.score, 3), "weak": each.weak})
     return shown
 
@@ -88,12 +88,12 @@ def _candidate(found: Retrieval, n: int, score: float, hit: Record | None) -> an
     return answers.Candidate(n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, []))
 
 
-def _cut(hit: Record, chosen: answers.Candidate) -> Record:
+def _cut(hit: Record, passage: str, query: str) -> Record:
     """A checkpoint is its task's title and the line that matches."""
-    title, text = hit.pop("title"), chosen.passage
+    title = hit.pop("title")
     if hit["source"] == "checkpoint":
-        return hit | {"text": "\n".join(dict.fromkeys((one_line(title or text, 600), text)))}
-    return hit | {"text": f"{'…' * (text != chosen.texts[0])}{text}{'…' * (text != chosen.texts[-1])}"}
+        return hit | {"text": "\n".join(dict.fromkeys((one_line(title or passage, 600), passage)))}
+    return hit | {"text": passages.excerpt(hit["text"], passage, query)}
 
 
 def _passes(document: Document, filters: index.Filters) -> bool:

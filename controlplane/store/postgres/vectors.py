@@ -106,7 +106,8 @@ def waiting_memories(db: Connection, project: str, model: str, latest: int) -> l
     """Those of the latest memories that have no passages of this model."""
     rows = db.execute(
         """SELECT n FROM (
-            SELECT n FROM visible_search_entries WHERE project_id = %(project)s AND memory_id IS NOT NULL
+            SELECT n FROM visible_search_entries
+            WHERE project_id = %(project)s AND event_id IS NULL AND checkpoint_id IS NULL
             ORDER BY n DESC LIMIT %(latest)s
         ) AS e WHERE (
             SELECT passages_model <> %(model)s FROM embeddings WHERE project_id = %(project)s AND n = e.n

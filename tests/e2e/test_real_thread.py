@@ -19,7 +19,7 @@ It goes in `src/reader.py`, and keeps decimals exact.
 """
 NOTE = "The reader is half done; mind the decimals."
 TEAM = """
-PATH=$PATH:$CONTROLPLANE_POSTGRES_BIN
+PATH=$CONTROLPLANE_POSTGRES_BIN:$PATH
 initdb -D ~/team -U dev -A trust -E UTF8 --no-locale --no-sync >&2
 pg_ctl -D ~/team -w -l ~/team.log -o '-k /home/rig/tmp -p 5499 -c fsync=off' start >&2
 controlplane init --database-url postgresql://dev@127.0.0.1:5499/postgres

@@ -43,6 +43,9 @@ _INTENT = re.compile(
     r"|(?:I|we) (?:also |still |just )?(?:need|want|have) to)\b"
     r"|(?:now|next),? (?:add|update|fix|run|write|create|remove|check|wire|for|the)\b"
 )
+_READY = re.compile(
+    r"(?i)(?:now )?I (?:now )?(?:have|'ve got) (?:an?|the) [\w ]{0,24}(?:understanding|picture)"
+)
 _FORMATTING = re.compile(
     r"(?m)^[ \t]{0,8}(?:#{1,6} .*|\|.*|-{3,}|::[\w-]+\{.*)$|\*\*|\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)"
 )
@@ -132,7 +135,11 @@ def closing_question(message: str) -> str:
 
 def findings(message: str, limit: int) -> str:
     """Its gist without the sentences that only announce a call. Empty if too little is left to tell."""
-    sentences = [each for each in _sentences(_plain(message)) if not _INTENT.match(each)]
+    sentences = [
+        each for each in _sentences(_plain(message)) if not (_INTENT.match(each) or _READY.match(each))
+    ]
+    if sentences and sentences[-1].endswith(":"):
+        sentences.pop()
     told = " ".join(each if each[-1] in ".:;!?]" else f"{each};" for each in sentences).rstrip(";")
     return _both_ends(told, limit) if len(told) > 40 else ""
 

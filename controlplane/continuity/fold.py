@@ -55,7 +55,8 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     slight = excerpts.is_slight(text)
     if state.status != "open" and not slight and len(text.split()) > 3:
         state = _successor(state, derived_id(state.task, entry["id"]))
-    if not state.named and (not state.title or ((state.slight or not state.opened) and not slight)):
+    says_more = state.slight or (not state.opened and len(text.split(maxsplit=6)) > 6)
+    if not state.named and (not state.title or (says_more and not slight)):
         state.title = excerpts.title(text)
     state.requests += 1
     state.slight = state.slight and slight and state.requests < TALK_TURNS
@@ -63,7 +64,7 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     if not state.opened:
         state.opening.append(state.requests)
         state.opened = not (slight or excerpts.is_bare_command(text)) or len(state.opening) == TALK_TURNS
-    state.said_next = state.thought = ""
+    state.said_next, state.thought, state.resolved = "", "", []
     _begin_turn(state, text, entry.get("id", ""))
     trail.note_names(state, text, TYPED_NAMES if len(text) <= TYPED_NAMES else TYPED_NAMES // 4)
     plans.hear_request(state, text)

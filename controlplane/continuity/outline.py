@@ -16,7 +16,7 @@ _BACKGROUND = re.compile(
     r"(?i)(?:context|background|summary|overview|problem|goals?|non-goals|assumptions|risks|notes"
     r"|out of scope|root cause|open questions)\b"
 )
-_CHECKING = re.compile(r"(?i)(?:verif|validat|test plan|testing)")
+CHECKING = re.compile(r"(?i)(?:verif|validat|test plan|testing)")
 
 
 @dataclass
@@ -86,7 +86,7 @@ def _steps(items: list[Item]) -> list[Item]:
     """The first way of writing steps that the plan uses, and then its section on checking the result."""
     title = items[0] if items and all(item.parent is not None for item in items[1:]) else None
     above = {id(item): [each for each in ancestors(items, item) if each is not title] for item in items}
-    checking = [item for item in items if item.depth < _BOLD and _CHECKING.match(item.title)]
+    checking = [item for item in items if item.depth < _BOLD and CHECKING.match(item.title)]
     work = [
         item
         for item in items

@@ -30,6 +30,7 @@ _STARTED = (
     r"(?im)(?:^[#* ]*|\b(?:now|next|starting|start with|starting with|on to|onto|moving to)"
     r"(?:,| for| on| let me do| let me implement| let's do)? \**){0} #?(\d+)\b"
 )
+_CHECKS = re.compile(r"(?i)\b(?:verify|validate|run\b.*\b(?:tests?|lint|checks?))\b")
 _FILLER = frozenset(("the", "and", "for", "with", "into", "from", "all", "new", "step", "phase", "task"))
 _STANDS = {
     "completed": DONE,
@@ -109,6 +110,8 @@ def follow_todos(state: State) -> None:
         likeness = [_likeness(item.title, item.noun, item.number, text) for text, _ in todos]
         if max(likeness) > 0.5:
             marks[str(place)] = _STANDS[todos[likeness.index(max(likeness))][1]]
+        elif outline.CHECKING.match(item.title) and _CHECKS.search(state.todos[-1][1]):
+            marks[str(place)] = _STANDS.get(state.todos[-1][2], "")
     _mark(state, plan, marks)
 
 
@@ -138,14 +141,10 @@ def progress(plan: Plan) -> dict[int, str]:
 def current(plan: Plan) -> int | None:
     """The step in progress; else the first after the last one done; else that of the file changed last."""
     stands, items = progress(plan), outline.of(plan["text"])
-    left = [place for place, mark in stands.items() if mark != DONE]
     last_done = max((place for place, mark in stands.items() if mark == DONE), default=-1)
-    candidates = (
-        [place for place in left if stands[place] == CURRENT],
-        [place for place in left if place > last_done >= 0],
-        [place for name in plan["files"][::-1] for place in left if name in items[place].text],
-        [place for place in left if place > last_done],
-    )
+    left = [place for place in stands if place > last_done]
+    changed = [place for name in plan["files"][::-1] for place in left if name in items[place].text]
+    candidates = ([place for place in stands if stands[place] == CURRENT], changed * (last_done < 0), left)
     return next((each[0] for each in candidates if each), None)
 
 
@@ -179,7 +178,7 @@ def _likeness(title: str, noun: str, number: str, todo: str) -> float:
 
 
 def _stems(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W\d]\w{2,}", text.lower())
+    words = re.findall(r"[^\W\d_]{3,}", text.lower())
     return frozenset(
         re.sub(r"(?<=\w{3})(?:e?s|ing|ed|e)$", "", word) for word in words if word not in _FILLER
     )

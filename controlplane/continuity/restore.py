@@ -143,7 +143,7 @@ class _Writer:
 
     def depth(self) -> None:
         """What the agent is in the middle of, and then more of everything."""
-        self._requests(600, 300)
+        self._requests(600, 900 if self.state.requests <= 3 else 300)
         self.plan.step(500)
         self._todos(200)
         self._done(5)
@@ -167,7 +167,7 @@ class _Writer:
             self._turn(turn, 120, 0)
         for turn in earlier[:4]:
             self._turn(turn, 160, 260)
-        self._requests(1500, 700)
+        self._requests(1500, 1200)
         self._last_words(1800)
         self.trail.log(1200, within=None)
         self._subagents(4, 800, since=self.state.requests - 1)
@@ -179,8 +179,8 @@ class _Writer:
             if self.roomy or turn["number"] not in self.trail.turns:
                 self._turn(turn, *(500, 700) if self.roomy else (220, 260))
         self._subagents(12 if self.roomy else 4, 1400 if self.roomy else 300, fresh=not self.roomy)
+        self._requests(3000, 3000)
         if self.roomy:
-            self._requests(3000, 3000)
             self._last_words(3000)
             self.plan.answers(500, 1500)
             self.plan.whole()
@@ -217,7 +217,9 @@ class _Writer:
         elif self.latest:
             self.page.offer(REQUESTS, 1, f"- Latest: {self._request(self.latest['request'], latest)}", 1e9)
             for turn in self.unfinished:
-                line = f"- Then, and not finished: {self._request(turn['request'], first // 2 + 20)}"
+                line = (
+                    f"- Then, and not finished: {self._request(turn['request'], min(first // 2 + 20, 400))}"
+                )
                 self.page.offer(REQUESTS, ("turn", turn["number"]), line, turn["number"])
             if self.state.first_request not in ("", self.latest["request"]):
                 self.page.offer(REQUESTS, 0, f"- First: {self._request(self.state.first_request, first)}")

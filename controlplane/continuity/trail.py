@@ -21,7 +21,9 @@ _NAME = re.compile(
     r"|toml|ya?ml|html|css|vue|tf|proto)\b"
     r"|\b[A-Za-z_](?=\w{4,59}\b)\w*?(?:[a-z][A-Z]|[a-z\d]_[a-z]|[A-Z]_[A-Z])\w+"
 )
-_NO_NAME = re.compile(r"Git(?:Hub|Lab)|(?:Java|Type)Script|PostgreSQL|macOS|OpenAI|\w*\d\w*\d\w*\d\w*\d\w*")
+_NO_NAME = re.compile(
+    r"Git(?:Hub|Lab)|(?:Java|Type)Script|PostgreSQL|macOS|OpenAI|\w*\d[A-Za-z]+\d\w*|\w*\d{4}\w*"
+)
 
 
 def said(state: State, text: str) -> None:

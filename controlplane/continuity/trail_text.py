@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from itertools import groupby
+from collections.abc import Iterable
+from itertools import dropwhile, groupby
 
 from controlplane.continuity import excerpts
 from controlplane.continuity.budget import Page, size
@@ -64,9 +65,12 @@ class TrailWriter:
             (each for each in (*asked, *state.done, *said) if each["turn"] >= first),
             key=lambda each: (each["turn"], each["call"]),
         )
+        moves = moves if said or state.done else []
         self.recent = moves[-RECENT:]
         told = [each for each in moves[:-RECENT] if _is_worth_telling(each)] + self.recent
-        self.lines = _gathered(told) if said or state.done else []
+        self.lines = _gathered(
+            dropwhile(lambda each: each["verb"] == "asked" and each["turn"] in requests, told)
+        )
         self.aim = next_step(state)
         self.turns: set[int] = set()  # those whose request and outcome the log shows
 
@@ -108,7 +112,7 @@ class TrailWriter:
         return f"Agent: {excerpts.opening(words, 80) if words in self.aim else words}"
 
 
-def _gathered(moves: list[Move]) -> list[list[Move]]:
+def _gathered(moves: Iterable[Move]) -> list[list[Move]]:
     """Calls that follow one another share a line."""
     lines: list[list[Move]] = []
     for spoken, group in groupby(moves, key=lambda each: each["verb"] in ("said", "asked")):

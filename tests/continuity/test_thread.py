@@ -109,6 +109,13 @@ def test_an_approved_plan_comes_back_with_its_progress(desk):
     assert desk.archived("plan") == [PLAN.strip()]
 
 
+def test_a_finished_plan_has_no_current_step(desk):
+    agent = approved(desk.agent().was_asked("Plan the move.")).edited("src/writer.py")
+    todos = ("Output in the new format", "Add the ledger reader", "Update the guide", "Run all tests")
+    text = agent.planned(dict.fromkeys(todos, "completed")).compact()
+    assert "[x] Verification" in text and "## The current step" not in text
+
+
 @pytest.mark.parametrize(
     ("words", "boxes"),
     [
@@ -237,7 +244,7 @@ def test_the_current_turn_reads_as_a_log(desk):
     )
     text = agent.compact()
     assert '1 call ago the agent said: "Now I need to move the rounding."' in text
-    assert section(text, "The latest work").splitlines()[3:] == [
+    assert section(text, "The latest work").splitlines()[2:] == [
         "- (read orders.py)",
         "- Agent: The cause is that `round_half_up` runs before the discount is taken off.",
         "- (searched for `round_half_up`)",

@@ -62,7 +62,7 @@ def open_tasks(scope: Scope, own: str) -> str:
     offered, total = tasks.on_offer(
         scope.journal, scope.project.id, scope.project.member, branch, now - STALE_SECONDS, own, OFFERED
     )
-    if not offered:
+    if not (offered := [task for task in offered if not task.waits_for(scope.project.member)]):
         return ""
     lines = [f'- {short_id(task.id)} "{one_line(task.title, 100)}" ({whose(task, now)})' for task in offered]
     lines += [f"- and {counted(total - OFFERED, 'other')}: `controlplane task list`"] * (total > OFFERED)

@@ -283,6 +283,7 @@ def close_merged(scope: ProjectScope) -> None:
         state = state_of(scope, task)
         if state.away and state.worked_at > state.held_since:
             continue  # it has gone on elsewhere
+        state.git = state.away or state.git
         if gitstate.is_merged(root, task.branch, state, defaults[root]):
             seen = gitstate.look(task.worktree)
             if seen.get("branch") != task.branch or set(seen["dirty"]).isdisjoint(state.files):

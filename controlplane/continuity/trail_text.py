@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import dropwhile, groupby
 
-from controlplane.continuity import excerpts
+from controlplane.continuity import excerpts, outline, plans
 from controlplane.continuity.budget import Page, size
 from controlplane.continuity.state import Move, State
 from controlplane.core.text import counted, one_line
@@ -29,6 +29,8 @@ def next_step(state: State) -> str:
         return step
     turn, ending = state.turns[-1], state.last_words()
     then = f' The open todo is "{step}".' if step in todos else ""
+    if not then and (plan := plans.in_hand(state)) and (place := plans.current(plan)) is not None:
+        then = f' The plan is at "{one_line(outline.of(plan["text"])[place].title, 120)}".'
     if state.proposal and state.proposal["turn"] == state.requests:
         return "Wait for the user to approve or change the proposed plan."
     if question := excerpts.closing_question(ending):

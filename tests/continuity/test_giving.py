@@ -55,7 +55,7 @@ def test_the_colleague_gets_the_note_and_the_thread_and_the_giver_hears_of_it(de
     second.prompt("Take on what dev gave me.")
     text = second.shell(f"controlplane resume {made.task.id[:8]}").context
     assert all(words in text for words in ("cat is ill", "[x] 1. Write the writer", "zebra reader", NOTE))
-    assert "--take" not in text
+    assert "--take" not in text and 'The plan is at "2. Write the zebra reader"' in text
     second.stop()
     assert NOTE in second.compact()
     ben.settle()
@@ -166,6 +166,10 @@ def test_taking_a_task_keeps_its_branch_and_says_how_to_get_there(desk, colleagu
     ben.settle()
     second = ben.agent().begin("Take the Parquet work.")
     assert "To get there: `git fetch && git switch parquet`" in second.shell("controlplane resume").context
+    second.stop()
+    ben.settle()
+    assert [task["branch"] for task in service.list_tasks(ben.scope)] == ["parquet"]
+    second.prompt("Mend the README first.")
     second.edit("README.md")
     second.stop()
     branches = "SELECT branch FROM tasks WHERE status = 'open'"

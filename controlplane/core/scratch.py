@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 
+from controlplane.core.disposable import is_rebuilt
+
 _FOLDERS = re.compile(
-    r"build|_build|dist|out|target|obj|coverage|htmlcov|node_modules|__pycache__|\.?venv|.+\.egg-info"
-    r"|\.(tox|nox|next|nuxt|turbo|gradle|terraform|svelte-kit|hypothesis|nyc_output|dart_tool|eggs|build)"
-    r"|(.*[._-])?(tmp|temp|scratch|scratchpad|cache)|logs|test-results|playwright-report|DerivedData",
+    r"_?build|\.build|dist|out|target|obj|coverage|htmlcov|\.nyc_output|\.terraform|logs|test-results"
+    r"|playwright-report|(.*[._-])?(tmp|temp|scratch|scratchpad|cache)",
     re.I,
 )
 _FILES = re.compile(
-    r".+\.(log|tmp|temp|bak|orig|rej|swp|pyc|pyo|o|class|pid|prof|out|tsbuildinfo)|.+~|\.DS_Store"
+    r".+\.(log|tmp|temp|bak|orig|rej|swp|pyc|pyo|o|class|pid|prof|out|tsbuildinfo)|.+~"
     r"|\.coverage.*|coverage\.(xml|json|txt)|lcov\.info|junit.*\.xml|\.\w*cache|(scratch|tmp|temp)([._-].*)?",
     re.I,
 )
@@ -30,5 +31,6 @@ def scratch_part(name: str) -> str:
     Empty if there is none. A project may keep its source in `build/`, which only git can tell.
     """
     parts = name.split("/")
-    depth = next((depth for depth, part in enumerate(parts, 1) if _FOLDERS.fullmatch(part)), 0)
+    made = (depth for depth, part in enumerate(parts, 1) if _FOLDERS.fullmatch(part) or is_rebuilt(part))
+    depth = next(made, 0)
     return "/".join(parts[:depth]) if depth else name if _FILES.fullmatch(parts[-1]) else ""

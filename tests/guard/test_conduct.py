@@ -1,9 +1,11 @@
 """Each rule of conduct refuses the ways of doing its action, and passes their look-alikes."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from controlplane.cli.commands import verdicts
 from controlplane.core.conduct import DEFAULT_BRANCH, TESTS, Act
 from controlplane.core.conduct import ConductRule as Rule
 from controlplane.core.hooks import FileUse, ToolCall
@@ -49,7 +51,8 @@ CASES = {
         "git add . && git commit -m x ;; git add -f .env; git commit -m x ;; git add *.toml && git commit",
         """git commit -am x ;; git add src && git commit -m x ;; git add local.toml
         git add -A && git reset local.toml && git commit -m x ;; git add -A -- . ':!local.toml' && git commit
-        echo A= >> .env.example && git commit -am x ;; git add -A && git commit -m x src/app.py""",
+        echo A= >> .env.example && git commit -am x ;; git add -A && git commit -m x src/app.py
+        echo local.toml >> .gitignore && git add -A && git commit -m x""",
     ),
     "force": (
         Rule(Act.FORCE_PUSH),
@@ -115,7 +118,7 @@ CASES = {
     "only pnpm": (
         Rule(Act.USE_MANAGER, excepted=("pnpm",)),
         "npm ci ;; npm test ;; yarn ;; cd src && bun add x ;; sudo npm i",
-        "pnpm i ;; pnpm run clean ;; pip install x ;; npm --version ;; npm view x ;; which npm",
+        "pnpm i ;; pnpm run clean ;; pip install x ;; npm --version ;; npm view x ;; npm i -g pnpm",
     ),
     "no pip": (
         Rule(Act.USE_MANAGER, targets=("pip",)),
@@ -257,6 +260,15 @@ def test_the_person_sees_what_was_refused_by_which_words_and_the_way_out(agent, 
     assert f"1  {code}" in cli("allow")
     cli("allow", code)
     assert [agent.stopped("git push") for _ in range(2)] == [False, True]
+
+
+def test_at_a_terminal_allow_asks_which_refusal_is_meant(agent, cli, monkeypatch):
+    agent.conduct = (Rule(Act.PUSH), Rule(Act.STASH))
+    assert agent.stopped("git push") and agent.stopped("git stash")
+    monkeypatch.setattr(verdicts, "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True)))
+    monkeypatch.setattr(verdicts.typer, "prompt", lambda *_, **__: "2")
+    assert "Allowed once: `git push`" in cli("allow")
+    assert (agent.stopped("git push"), agent.stopped("git stash")) == (False, True)
 
 
 def test_a_project_s_rule_is_paused_locked_audited_and_checked_like_any_other(agent, cli, tmp_path):

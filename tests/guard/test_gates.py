@@ -82,7 +82,7 @@ def test_in_one_call_the_commit_must_wait_for_the_check(agent, sh):
         ("unittest discover", ["make test", "npm test"], ["make clean"]),
         (
             TESTS,
-            ["make test", "go test ./...", "npx vitest run"],
+            ["make test", "go test ./...", "npm test -- --run"],
             ["pytest --co", "go test -run X", "ls tests"],
         ),
         (LINTER, ["ruff check .", "pnpm lint", "cargo clippy"], ["make test", "ruff --version"]),

@@ -97,6 +97,8 @@ CHANGING_RULES = (
     "INSERT INTO sacred_paths (project_id, pattern) VALUES (%(p)s, '!data')",
     "INSERT INTO builtin_rules VALUES (%(p)s, 'delete-git', 'off')",
     "INSERT INTO command_rules (project_id, command) VALUES (%(p)s, 'ls')",
+    """INSERT INTO conduct_rules (project_id, name, rule) VALUES (%(p)s, 'x', '{"action": "push"}')""",
+    "INSERT INTO rule_options (project_id, name, options) VALUES (%(p)s, 'path data', '{}')",
     "UPDATE sacred_paths SET warn = true, author = session_user",
     "DELETE FROM sacred_paths",
     "TRUNCATE sacred_paths",

@@ -71,10 +71,10 @@ _SECTION = re.compile(r"(?i).*dependencies|dependency-groups|require(-dev)?|(dev
 
 
 def manager_of(argv: Sequence[str]) -> str:
-    """Empty for another program, and for a mere question."""
+    """Empty for another program, for a mere question, and for what is installed outside the project."""
     call = _call(argv)
     name = _SPELLINGS.get(call.program, call.program)
-    if name not in _NAMES or is_rehearsal(call):
+    if name not in _NAMES or is_rehearsal(call) or {"-g", "--global"} & set(call.args):
         return ""
     verb = next((word for word in call.args if not word.startswith("-")), "")
     return "" if verb in _QUESTIONS.split("|") else name

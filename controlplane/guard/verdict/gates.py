@@ -26,7 +26,7 @@ Probe = Callable[[Callable[[Deed], bool]], Analysis]
 
 # Options with which a run of the tests leaves some out, or runs none.
 _PICKS = re.compile(
-    r"-k.*|-t|-g|--?(run|filter|grep|lf|last-failed|deselect|testNamePattern|test-name-pattern|tests|onlyChanged"
+    r"-k.*|-t|-g|-run(=.*)?|--(filter|grep|lf|last-failed|deselect|testNamePattern|test-name-pattern|tests|onlyChanged"
     r"|co|collect-only|list|listTests|no-run|watch)(=.*)?|-Dtest=.*|-DskipTests.*|.+::.+"
 )
 _A_PART = re.compile(r"(?!-)(.*/.*|.+\.[A-Za-z]\w*)")

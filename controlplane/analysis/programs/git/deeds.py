@@ -78,6 +78,7 @@ def _commit(g: Command, options: Options, before: Overlay) -> Iterator[_Did]:
     if g.p.inquiry.circumstances.files_matter:
         changes = difference(g.tree(g.repository.state(before).head), g.tree())
         names = sorted(name for name, blob in changes.items() if blob)
+        g.p.inquiry.doubtful = True  # a line that the call adds to .gitignore is known only on a second pass
     yield _Did(Act.COMMIT, names=names)
     if options.has("amend"):
         yield _Did(Act.AMEND)

@@ -26,6 +26,8 @@ from controlplane.worker import control, jobs, launchers, self_report
 
 Progress = Callable[[str], None]
 
+_INCIDENTAL = ("members", "sessions", "context_samples", "guard_decisions")  # tables that hold no work
+
 
 @dataclass(frozen=True)
 class Wishes:
@@ -96,7 +98,7 @@ def _holds_data(home: Home, project: Project) -> bool:
     _prepare(home, EMBEDDED, lambda _: None)
     jobs.flush(ProjectScope(home, Journal(home), project))
     with connection.transaction(home, EMBEDDED) as db, closing(transfer.rows(db, project.id)) as rows:
-        return any(table not in ("members", "sessions", "context_samples") for table, _ in rows)
+        return any(table not in _INCIDENTAL for table, _ in rows)
 
 
 def _prepare(home: Home, database: str, progress: Progress) -> None:

@@ -10,6 +10,7 @@ SEARCHED = 200_000
 LONGEST_LINE = 300
 # Each begins with a plain letter, which lets `re` skip ahead. One class among them triples the time.
 _SIGNS = r"rror|ERROR|ERR!|FAIL|Failed|failed|Fatal|fatal|panic|Exception|Traceback|not found|denied|\nE  "
+_CHECK = r"(?:test|lint|build|check|tsc)s?(?:[ :]|$)"
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 
 
@@ -27,6 +28,12 @@ def cut(text: str, failed: bool | None = None) -> str:
         if len(text) > LIMIT:
             text = _shortened(text, failed)
     return (re.sub(_COLOUR, "", text) if "\x1b" in text else text).strip()
+
+
+def cut_printed(command: str, text: str, failed: bool | None) -> str:
+    """A pipe hides the exit code of a check before it, so its error lines are kept all the same."""
+    hidden = "|" in command and re.search(_CHECK, command.rpartition("|")[0])
+    return cut(text, None if hidden else failed)
 
 
 def _shortened(text: str, failed: bool | None) -> str:

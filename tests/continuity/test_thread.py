@@ -227,11 +227,11 @@ def test_the_clients_own_words_are_no_request_and_the_persons_are(desk):
         "Bash",
         {"command": "ls"},
         "a",
-        beside=["<system-reminder>Hush.</system-reminder>", "Log it too, please"],
+        beside=["<system-reminder>Hush.</system-reminder>", "Log it in the audit trail too"],
     )
     text = agent.compact()
-    assert desk.archived("request") == ["/review", "Log it too, please"]
-    assert 'Which codec? → "zstd"' in text and ": Log it too, please\n" in text.partition("\n\n")[0] + "\n"
+    assert desk.archived("request") == ["/review", "Log it in the audit trail too"]
+    assert 'Which codec? → "zstd"' in text and ": Log it in the audit trail too\n" in text.partition("\n\n")[0] + "\n"
 
 
 def test_the_current_turn_reads_as_a_log(desk):

@@ -7,7 +7,7 @@ import re
 
 from controlplane.clients import dialogue
 from controlplane.clients.fields import Record, absolute, label, string, table, tables, words
-from controlplane.clients.output import cut
+from controlplane.clients.output import cut, cut_printed
 from controlplane.clients.wire import is_ours, mcp_call, mcp_name, search_call
 from controlplane.core.events import Event, Kind, Todo
 from controlplane.core.hooks import FileUse, ToolCall
@@ -147,8 +147,7 @@ def _note_exit(event: Event, begun: Record, output: str, details: Record) -> Non
         event.exit_code, output = int(status[1]), output[status.end() :]
     elif _never_ran(output):
         event.failed = None
-    # A pipe hides the exit code of what comes before it.
-    event.text = cut(output, None if "|" in event.command else event.failed)
+    event.text = cut_printed(event.command, output, event.failed)
 
 
 def _never_ran(output: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from controlplane.clients import dialogue
 from controlplane.clients.fields import Record, absolute, string, table, tables
-from controlplane.clients.output import cut
+from controlplane.clients.output import cut, cut_printed
 from controlplane.clients.reading import parsed
 from controlplane.clients.wire import is_ours
 from controlplane.core.events import Event, Kind, Todo
@@ -22,7 +22,7 @@ def ran(ref: str, command: str, output: str, exit_code: int | None) -> Event:
         ref,
         tool="Bash",
         command=command,
-        text=cut(output, None if "|" in command else failed),  # a pipe hides an exit code
+        text=cut_printed(command, output, failed),
         failed=failed,
         exit_code=exit_code,
     )

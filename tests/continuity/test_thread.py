@@ -231,7 +231,10 @@ def test_the_clients_own_words_are_no_request_and_the_persons_are(desk):
     )
     text = agent.compact()
     assert desk.archived("request") == ["/review", "Log it in the audit trail too"]
-    assert 'Which codec? → "zstd"' in text and ": Log it in the audit trail too\n" in text.partition("\n\n")[0] + "\n"
+    assert (
+        'Which codec? → "zstd"' in text
+        and ": Log it in the audit trail too\n" in text.partition("\n\n")[0] + "\n"
+    )
 
 
 def test_the_current_turn_reads_as_a_log(desk):

@@ -11,6 +11,7 @@ from controlplane.continuity import service as continuity
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.projects import EMBEDDED
+from controlplane.guard.adoption import drift
 from controlplane.guard.policy import rules
 from controlplane.guard.verdict import overrides
 from controlplane.memory import service as memory
@@ -46,6 +47,7 @@ def of(scope: Scope) -> dict[str, Any]:
         "clients": sorted(record.files),
         "strict": record.strict,
         "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),
+        "adoption": drift.lines(scope),
         "set_aside": overrides.lines(home, project.id),
         "vault": coverage.report(scope),
         "snapshots": snapshots.report(scope),

@@ -21,6 +21,7 @@ from controlplane.continuity.state import (
 )
 from controlplane.core.events import Kind
 from controlplane.core.tasks import task_conduct, task_rules
+from controlplane.core.text import one_line
 from controlplane.store.journal.streams import Stream
 
 if TYPE_CHECKING:
@@ -85,7 +86,16 @@ def set_rules(state: State, rules: list[Rule]) -> None:
             for each in (*state.instructions, *state.remarks):
                 if (words in each["text"] or each["text"] in words) and name not in each["lifted"]:
                     each["lifted"].append(name)
+            if on_conduct([rule]) and all(each["words"] != rule["words"] for each in rules):
+                _retire(state, words)
     state.rules = rules
+
+
+def _retire(state: State, words: str) -> None:
+    """An instruction whose rules are all lifted binds no more."""
+    for each in [each for each in state.instructions if each["text"] == words]:
+        state.instructions.remove(each)
+        _remark(state, each)
 
 
 def heed(state: State, request: Entry, speaker: Speaker) -> None:
@@ -191,6 +201,11 @@ def rule_news(stream: Stream) -> str:
     names = [rule_name(rule) for rule in stream.rules]
     made, lifted = [n for n in names if n not in stream.told], [n for n in stream.told if n not in names]
     stream.told = names
+    proposed = {rule_name(rule): rule["words"] for rule in stream.rules if rule.get("proposed")}
+    made = [
+        f'{name} (the agent\'s reading of "{one_line(proposed[name], 80)}")' if name in proposed else name
+        for name in made
+    ]
     parts = [f"lifted for this task: {some(lifted)}."] * bool(lifted)
     parts += [
         f"enforced for this task: {some(made)}. To lift it, say so or run `controlplane task lift`;"

@@ -22,9 +22,8 @@ MAX_RULES = 100  # of each kind, for one task
 MAX_SENTENCES = 400  # of one prompt that are read: its first and its last
 
 _YES = (
-    r"(?:y|yes|yeah|yep|yup|sure|ok|okay|k|alright|fine|lgtm|approved?|confirmed|agreed|proceed|go"
-    r"|go ahead|go for it"
-    r"|(?:please |let'?s |you can )?(?:do (?:it|that|so|both)|go ahead|proceed)|please do"
+    r"(?:y|yes|yeah|yep|yup|sure|ok|okay|k|alright|fine|lgtm|approved?|confirmed|agreed|proceed|go|go ahead"
+    r"|go for it|(?:please |let'?s |you can )?(?:do (?:it|that|so|both)|go ahead|proceed)|please do"
     r"|(?:that |it |all )?(?:looks?|sounds?) (?:good|great|fine|right)(?: to me)?)"
 )
 _APPROVES = (
@@ -304,8 +303,8 @@ def _asked(orders: list[Order], said: list[Said], wants_a_change: bool) -> Itera
         for each in said:
             if each.words not in closed and not talk.is_talk(Sentence(None, each.reading)):
                 names = rx(
-                    r"[\w.-]*\w(?:/[\w.-]*\w)*(?:/|\.[a-z]\w*)|(?<![\w.])\.\w[\w.-]*\w"
-                    r"|\b(?:Makefile|Dockerfile|README|CHANGELOG|migrations?|docs)\b"
+                    r"[\w.-]*\w(?:/[\w.-]*\w)*(?:/|\.[a-z]\w*)|(?<![\w.])\.\w[\w.-]*\w|\b(?:Makefile"
+                    r"|Dockerfile|README|CHANGELOG|migrations?|docs)\b"
                 ).findall(each.reading)
                 yield from (f"{Act.EDIT} {name.strip('/')}" for name in names[:20])
         if any(

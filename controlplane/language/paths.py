@@ -93,8 +93,8 @@ def _is_called(target: Target, word: str) -> bool:
 class Repository:
     """Looks at the disk only when it is asked for a name."""
 
-    def __init__(self, root: str, cwd: str) -> None:
-        self.root, self.cwd = root, cwd
+    def __init__(self, root: str, cwd: str, new_in_cwd: bool = False) -> None:
+        self.root, self.cwd, self.new_in_cwd = root, cwd, new_in_cwd
         self._resolved: dict[tuple[str, bool, bool], Target | None] = {}
 
     def target_at(self, text: str, at: int, unborn: bool = False) -> tuple[Target, int] | None:
@@ -197,7 +197,7 @@ class Repository:
         if not os.path.isfile(f"{self.root}/{name.partition('/')[0]}") and rx(
             r"(?:\./)?(?!\w+\.(?:com|org|io|net)/)(?:[\w.-]+/)+(?:[\w-]*\.[a-z]\w*)?|\.env[\w.]*"
         ).fullmatch(name):
-            target = self._target(f"{self.cwd if name.startswith('./') else self.root}/{name}")
+            target = self._target(f"{self.cwd if self.new_in_cwd or name[:2] == './' else self.root}/{name}")
             return target and target._replace(folder=name.endswith("/"))
         return None
 

@@ -49,11 +49,8 @@ def own_sentences(prompt: str) -> list[Said]:
     if plan := rx(_PLAN).match(text):
         text = plan[0]
     text = _without_markup(text)
-    # Of the same length as the text, so that a place in one is a place in the other.
-    closed = text.replace("\u2019", "'").replace("\u2018", "'").replace("\xa0", " ")
-    closed = rx(_QUOTATION).sub(lambda found: rx(r"\s").sub(GAP, found[0]), closed)
     lines, start = [], 0
-    for line in closed.split("\n"):
+    for line in _closed(text).split("\n"):
         lines.append(_Line(text[start : start + len(line)], line))
         start += len(line) + 1
     found = list(_sentences(_unwrapped(lines)))
@@ -66,6 +63,17 @@ def own_sentences(prompt: str) -> list[Said]:
     )
     last = max((n for n, each in enumerate(found) if rx(afterword).match(each.reading)), default=0)
     return [each._replace(sure=False) for each in found[:last]] + found[last:]
+
+
+def plain_sentences(paragraph: str) -> list[Said]:
+    """Of a text that is known to be its author's own."""
+    return [Said(words, reading, True) for words, reading in _split(_Line(paragraph, _closed(paragraph)))]
+
+
+def _closed(text: str) -> str:
+    """Of the same length as the text, so that a place in one is a place in the other."""
+    closed = text.replace("\u2019", "'").replace("\u2018", "'").replace("\xa0", " ")
+    return rx(_QUOTATION).sub(lambda found: rx(r"\s").sub(GAP, found[0]), closed)
 
 
 class _Line(NamedTuple):

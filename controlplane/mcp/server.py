@@ -17,7 +17,7 @@ from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.neutral import neutral
-from controlplane.mcp import callers, knowledge, tasks
+from controlplane.mcp import callers, knowledge, rules, tasks
 from controlplane.mcp.answers import capped
 
 # Codex shows the model only about the first 250 characters.
@@ -36,7 +36,7 @@ READING = (
     knowledge.list_rules,
     knowledge.who_is_working,
 )
-WRITING = (tasks.save_checkpoint, tasks.resume_task, knowledge.remember)
+WRITING = (tasks.save_checkpoint, tasks.resume_task, knowledge.remember, rules.propose_rule)
 
 
 def build(home: Home | None = None, client: str = "claude", *, instructions: bool = True) -> MCPServer:

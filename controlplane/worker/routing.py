@@ -74,6 +74,7 @@ def other_moment(scope: Scope, hook: Hook, shielded: Shield) -> Reply:
         reply = ruling.reply + shielded("The vault", lambda: vault.after_tool(scope, hook, task), NOTHING)
     elif hook.moment is Moment.START:
         reply = shielded("The guard", lambda: guard.on_start(scope, hook), NOTHING)
+        reply += shielded("The guard", lambda: _drift(scope), NOTHING) if hook.cause != "compact" else NOTHING
         shielded("The vault", lambda: vault.on_start(scope, hook), None)
     elif hook.moment is Moment.PROMPT:
         reply = shielded("The vault", lambda: vault.on_prompt(scope, hook, task), NOTHING)
@@ -88,6 +89,12 @@ def other_moment(scope: Scope, hook: Hook, shielded: Shield) -> Reply:
         scope.later(lambda: cache.put(scope.journal, scope.project.id, "last_hook", minute))
     reply += shielded("Snapshots", lambda: snapshots.respond(scope, hook, task), NOTHING)
     return reply + _memory(scope, hook, task, ruling, shielded)
+
+
+def _drift(scope: Scope) -> Reply:
+    from controlplane.guard.adoption import drift
+
+    return drift.on_start(scope)
 
 
 def _task(scope: Scope, hook: Hook, shielded: Shield) -> TaskContext:

@@ -97,3 +97,53 @@ def test_automation_is_no_person_and_stays_out_of_briefings(colleague, desk):
     assert desk.query("SELECT automation FROM sessions") == [{"automation": True}]
     assert "Bump" not in desk.agent().start().context
     assert '"Always pin them." (said by automation)' in service.resume(desk.scope, "bump")
+
+
+def test_a_rule_of_conduct_is_told_enforced_restored_and_lifted(agent):
+    agent.start()
+    assert (
+        "enforced for this task: never commit." in agent.prompt("CB-7: add an export. Don't commit.").notice
+    )
+    assert 'never commit: "Don\'t commit."' in agent.compact()
+    assert agent.shell("git commit -am x").stopped
+    assert "lifted for this task: never commit." in agent.prompt("Looks good, commit it.").notice
+    assert "Instructions" not in agent.compact()
+    assert not agent.shell("git commit -am x").stopped
+
+
+def test_a_yes_to_the_agents_question_opens_a_rule_for_one_turn(agent):
+    agent.begin("Add an export. Ask me before committing.").stop("It is written. Shall I commit it?")
+    agent.prompt("yes")
+    assert not agent.shell("git commit -am x").stopped
+    agent.prompt("Now add a header row.")
+    assert agent.shell("git commit -am x").stopped
+
+
+def test_an_approved_plan_ends_the_wait(desk):
+    agent = desk.agent().begin("Plan an export. Don't change anything yet, and never push.")
+    assert agent.edit("src/app.py").stopped
+    plan = {"plan": "# Export\n\n1. Write it"}
+    agent.after("ExitPlanMode", plan, "toolu_plan", tool_response=plan)
+    agent.compact()
+    assert (agent.edit("src/app.py").stopped, agent.shell("git push").stopped) == (False, True)
+
+
+def test_a_colleague_gets_the_rules_of_conduct_apart_from_those_on_paths(desk, colleague):
+    desk.agent().begin("Rewrite the billing report. Never push to main. Leave seed/ alone.").stop()
+    desk.settle()
+    assert [rule["pattern"] for row in desk.query("SELECT rules FROM tasks") for rule in row["rules"]] == [
+        "/seed"
+    ]
+    other = colleague("kim")
+    other.settle()
+    agent = other.agent("codex").begin("Carry on.")
+    service.resume(other.scope, "billing", agent.id, True)
+    assert agent.shell("git push origin main").stopped
+
+
+def test_a_rule_of_conduct_is_lifted_by_command(agent, desk):
+    agent.begin("Fix the totals. Don't commit or push.").stop()
+    ((task, rules),) = service.task_rules(desk.scope, pattern="push")
+    tasks.lift(desk.scope, task, rules)
+    agent.compact()
+    assert (agent.shell("git push").stopped, agent.shell("git commit -am x").stopped) == (False, True)

@@ -81,9 +81,9 @@ def session(scope, monkeypatch):
 def test_the_tools_are_listed_without_a_project(user_home):
     tools = anyio.run(server.build().list_tools)
     assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
-        *("save_checkpoint", "resume_task", "remember")
+        *("save_checkpoint", "resume_task", "remember", "propose_rule")
     }
-    assert len(tools) == 10
+    assert len(tools) == 11
     for tool in tools:
         assert len(tool.description) > 80 and tool.annotations.destructive_hint is False
         assert all(field["description"] for field in tool.input_schema.get("properties", {}).values())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from controlplane.cli.commands import adopt
 from controlplane.cli.common import Yes, confirm, here, say, warn
 from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError, RejectedError
@@ -97,6 +98,7 @@ def _propose(scope: Scope, *, ask: bool) -> None:
         if ask and typer.confirm("Protect these?", default=False):
             for pattern, mode, why in worth:
                 rules.protect(scope, pattern, why, mode)
+    adopt.offer(scope, ask=ask)
 
 
 def _list(commands: list[list[str]]) -> None:

@@ -56,7 +56,7 @@ def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "", f"Catching up: {draining['delivered']:,} of {total:,} rows, about {left:,} s to go"
     yield "Clients", f"{', '.join(found['clients']) or 'none'}{'; --strict' * found['strict']}"
     yield "Rules", f"{rules['path']} on paths, {rules['command']} on commands, {rules['builtin']} built in"
-    yield from (("", line) for line in found["set_aside"])
+    yield from (("", line) for line in (*found["adoption"], *found["set_aside"]))
     for label, (summary, *gaps) in (
         ("Rewind", snapshots.lines(found["snapshots"])),
         ("Vault", coverage.lines(found["vault"])),

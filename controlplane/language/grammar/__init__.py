@@ -22,14 +22,12 @@ _LIKEWISE = (
 )
 # Most sentences have none of these, and need not be read for a prohibition.
 _MAY_FORBID = (
-    r"\b(?:not?|never|neither|nothing|without|avoid|refrain|stop|quit|leav(?:e|ing)|left"
-    r"|keep(?:ing)?|kept|stays?"
-    r"|remains?|steer|hands|off|frozen|only|treat|consider|sacred|untouchable|bounds|zero|anything"
-    r"|whatever|any"
-    r"|forbid(?:den)?|prohibited|banned|cannot|except|exclude|scope|locked|protected|readonly|before|limit\w*"
-    r"|restrict\w*|confine\w*|use|uses|stick|always|ask|myself|manually|let|handle|instead|rather|must"
-    r"|prior|hold|approval|disallowed|un(?:touched|changed|modified)|(?:do|does|did|must|should|ca|wo"
-    r"|is|are)n'?t)\b"
+    r"\b(?:not?|never|neither|nothing|without|avoid|refrain|stop|quit|leav(?:e|ing)|left|keep(?:ing)?|kept"
+    r"|stays?|remains?|steer|hands|off|frozen|only|treat|consider|sacred|untouchable|bounds|zero|anything"
+    r"|whatever|any|forbid(?:den)?|prohibited|banned|cannot|except|exclude|scope|locked|protected|readonly"
+    r"|before|limit\w*|restrict\w*|confine\w*|use|uses|stick|always|ask|myself|manually|let|handle|instead"
+    r"|rather|must|prior|hold|approval|disallowed|un(?:touched|changed|modified)|(?:do|does|did|must|should"
+    r"|ca|wo|is|are)n'?t)\b"
 )
 
 

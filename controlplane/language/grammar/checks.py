@@ -14,10 +14,10 @@ _BEFORE = (
     r"\b(?:before|prior to|ahead of)(?: (?:you|we|ever|every|each|any|all|a|the|attempting to|trying to)\b)* "
 )
 _RUNS = (
-    r"(?:(?:you |we )?(?:must|should|need to|have to|always|first|make sure(?: to| you)?"
-    r"|be sure to|remember to"
-    r"|don'?t forget to|ensure you|(?:can|could) you|please|let'?s|i want you to) )*(?:re-?)?"
-    r"(?:run|execute):? "
+    r"(?:(?:you |we )?(?:must|should|need to|have to|always|first|make sure(?: to| you)?|be sure to"
+    r"|remember to|don'?t forget to|ensure you|(?:can|could) you|please|let'?s|i want you to) )*"
+    r"(?:(?:re-?)?(?:run|execute):?|(?:format|lint|test|check|verify|validate)(?: \w+){0,4} (?:with|using"
+    r"|via|by running)(?= `)) "
 )
 _SEES_TO = r"(?:(?:always|you must|please) )*(?:make sure|ensure|verify|confirm|check)(?: that)?:? "
 _PASS = r"(?:pass(?:es|ing|ed)?|succeeds?|green|clean)"
@@ -25,11 +25,9 @@ _FAIL = (
     r"(?:fail(?:s|ing)?|red|broken|(?:do|does)(?: not|n'?t) pass|(?:are|is)(?: not|n'?t) (?:passing|green))"
 )
 _DOUBT = (
-    r"\b(?:if|when(?:ever)?|unless|where|or|except|optional\w*|consider|ideally|only"
-    r"|for (?!the (?:whole|entire))"
-    r"|that (?:touch|change|affect|modif)\w*|not|never|no need|manual\w*|can(?! you)|may"
-    r"|could(?! you)|hooks?|ci"
-    r"|automatically|after|(?:large|major|significant|big|substantial)\w*)\b|n't\b"
+    r"\b(?:if|when(?:ever)?|unless|where|or|except|optional\w*|consider|ideally|only|for (?!the (?:whole"
+    r"|entire))|that (?:touch|change|affect|modif)\w*|not|never|no need|manual\w*|can(?! you)|may"
+    r"|could(?! you)|hooks?|ci|automatically|after|(?:large|major|significant|big|substantial)\w*)\b|n't\b"
 )
 _END = r"(?=[,;:(\u2014\u2013!]|\.(?!\w)| - |$)"
 
@@ -46,7 +44,10 @@ def gate(sentence: Sentence, at: int) -> Phrase | None:
         demand = rx(rf"^(?:[,:]| -| \u2014)? (?:{FILLER},? )*").sub("", rest)
         needed = _demanded(demand.partition("; ")[0])
     else:
-        is_whole = rx(rf"{_END}| (?:to|and|so|because|please|from now on)\b").match(rest)
+        is_whole = rx(
+            rf"{_END}| (?:to (?:ensure|verify|catch|make|avoid|check|confirm|keep|prevent)|and|so|because"
+            r"|please|from now on)\b"
+        ).match(rest)
         limit = rx(r"\b(?:if|when|unless|except|that (?:touch|change|affect|modif)\w*)\b").search(
             rest.partition(";")[0]
         )
@@ -64,7 +65,9 @@ def gate(sentence: Sentence, at: int) -> Phrase | None:
 def _gated(sentence: Sentence, at: int) -> Phrase | None:
     if found := rx(r"pushing(?: up)? (?:a|the) (?:pr|pull request)").match(sentence.text, at):
         return Phrase([Order(Act.PUSH)], found.end())
-    found_ = predicates.doing(sentence, at, at)
+    # In "before any commit, `make test`" the list of actions ends at the comma.
+    clause = rx(r".*?(?=[,:] (?!(?:or |and )?(?:push|commit|open|creat|deploy))|$)").match(sentence.text, at)
+    found_ = predicates.doing(Sentence(None, sentence.text[: clause.end() if clause else None]), at, at)
     orders = [order for order in found_.orders if order.action in _GATED] if found_ else []
     if not found_ or not orders or any(order.objects for order in orders):
         return None
@@ -86,12 +89,10 @@ def unless_passed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
     clause = rf"(?:{_CODE}|[^,;.`]|, (?=`|(?:\w+,? )?and ))+?"
     found = rx(
         rf",? (?:(?:unless|until|till|before) (?P<passing>{clause}) (?:(?:are|is|have|has|all) )*{_PASS}"
-        r"(?: locally| first)?"
-        r"|(?:without|before|(?:unless|until) you(?:'ve| have)?) (?:first )?(?:run|running|passing) "
-        rf"(?P<run>{clause})"
-        rf"|(?:if|when|while|with|(?:code |changes )?that(?= fail)) (?:(?P<failing>{clause}) "
-        rf"(?:(?:are|is) )?{_FAIL}"
-        rf"|(?:failing|broken|red|fails) (?P<failed>{clause}))){_END}"
+        r"(?: locally| first)?|(?:without|before|(?:unless|until) you(?:'ve| have)?) (?:first )?(?:run"
+        rf"|running|passing) (?P<run>{clause})|(?:if|when|while|with|(?:code |changes )?that(?= fail)) "
+        rf"(?:(?P<failing>{clause}) (?:(?:are|is) )?{_FAIL}|(?:failing|broken|red|fails) "
+        rf"(?P<failed>{clause}))){_END}"
     ).match(sentence.text, phrase.end)
     needed = named(next(filter(None, found.groups()))) if found else ()
     if not found or not needed or any(each.action not in _GATED or each.objects for each in phrase.orders):

@@ -17,14 +17,10 @@ from controlplane.language.paths import Target
 from controlplane.language.words import is_imperative, rx
 
 _MANAGES = (
-    r"(?: (?:only|exclusively|always|everywhere|here))?(?: (?:for|as|to) (?:(?:all|the|any|our|your"
-    r"|python|js|node"
-    r"|javascript|and|running|run|installing|install|managing|manage|management|managers?|packages?"
-    r"|dependenc\w+"
-    r"|deps|everything|scripts?|commands|operations|environments?|execution|installs|installation|project"
-    r"|workspace),? ?)+\b)?"
+    r"(?: (?:only|exclusively|always|everywhere|here))?(?: (?:for|as|to)(?:,? (?:all|the|any|our|your"
+    r"|python|js|node|javascript|and|run|running|install\w*|manag\w+|packages?|dependenc\w+|deps|everything"
+    r"|scripts?|commands|operations|environments?|virtual|execution|project|workspace)\b)+)?"
 )
-
 _SOLE_MANAGERS = ("pnpm", "yarn", "bun", "npm", "uv", "poetry", "pdm", "pipenv")
 
 _WAYS = (Act.USE_MANAGER, Act.AMEND, Act.REBASE, Act.FORCE_PUSH, Act.STAGE_ALL, Act.SKIP_HOOKS)
@@ -42,7 +38,11 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
         uses = uses or rx(rf"{lexicon.NOUNS['manager']},? \(?").fullmatch(before)
         chosen = (
             uses
-            or is_imperative(rx(r"^.*\b(?:always|must|should|only) ").sub("", context.without_label(before)))
+            or is_imperative(
+                rx(r"^.*(?:\b(?:always|must|should|only)|;| --?|[\u2013\u2014]) (?=\w)").sub(
+                    "", context.without_label(before)
+                )
+            )
         ) and not hedged
         phrase = predicates.doing(sentence, found.end(), at) if chosen else None
         if phrase and (
@@ -76,11 +76,9 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
     if found := rx(rf"`?({'|'.join(_SOLE_MANAGERS)})`? only\b").match(text, at):
         yield Reading(Phrase([Order(Act.USE_MANAGER, excepted=(Target(found[1].lower()),))], found.end()))
     branches = (
-        r"always (?:(?:work|develop|commit) (?:on|in|to|from)|use|create) (?:an? )?"
-        r"(?:(?:new|separate|dedicated|feature|topic|feature/fix) )*branch(?:es)?"
-        r"(?: (?:for|before) (?:(?:making|any|all|your|each|every|new|starting) )*"
-        r"(?:changes?|work|tasks?"
-        r"|committing))?(?!.*\b(?:not|never)\b)"
+        r"always (?:(?:work|develop|commit) (?:on|in|to|from)|use|create) (?:an? )?(?:(?:new|separate"
+        r"|dedicated|feature|topic|feature/fix) )*branch(?:es)?(?: (?:for|before) (?:(?:making|any|all|your"
+        r"|each|every|new|starting) )*(?:changes?|work|tasks?|committing))?(?!.*\b(?:not|never)\b)"
     )
     if found := rx(branches).match(text, at):
         yield Reading(Phrase([Order(Act.COMMIT, branches=(DEFAULT_BRANCH,))], found.end()))

@@ -14,25 +14,21 @@ from controlplane.language.words import ACTION, FILLER, rx
 # What may follow and leave the prohibition whole.
 HARMLESS = (
     r"(?:,? (?:please|pls|plz|(?:and )?(?:thanks|thank you|thx|ty)|lol|anywhere|directly or indirectly"
-    r"|after all|yourself|any further|this (?:week|sprint)|for any of this|in your \w+|for me"
-    r"|for the \w+ (?:feature|fix|work|task)|again|at all|ever|any ?more|either|too|as well"
-    r"|though|tho|ok|okay"
-    r"|btw|whatsoever|itself|entirely|now|today|this time|from now on|from here on|going forward|here"
+    r"|after all|yourself|any further|this (?:week|sprint)|for any of this|in your \w+|for me|for the \w+ "
+    r"(?:feature|fix|work|task)|again|at all|ever|any ?more|either|too|as well|though|tho|ok|okay|btw"
+    r"|whatsoever|itself|entirely|now|today|this time|from now on|from here on|going forward|here"
     r"|at the moment|atm|rn|for now|right now|for the (?:moment|time being)|afterwards?|at the end"
-    r"|when (?:you(?:'re| are) )?(?:done|finished)|no matter what|whatever (?:you do|happens)"
-    r"|at (?:all|any) (?:costs?|point|time|stage)|for the rest of (?:the day|today)|in any way"
-    r"|for any reason|under any circumstances?|(?:is |are )?(?:allowed|permitted)"
-    r"|for you|to you|on my behalf|in the process|along the way"
-    r"|(?:for|in|during|on|throughout|as part of|anywhere in) "
-    r"(?:the (?:rest|duration|remainder) of )?(?:this|the|our)(?: whole| entire)?"
-    r" (?:task|session|pr|branch|change|work|job|ticket|refactor\w*|one|release|sprint|audit|conversation"
-    r"|commit|round|step|pass|phase|fix|(?:mono)?repo(?:sitory)?|project|codebase|feature)"
-    r"|(?:in|for|during|as part of) this|by you|until further notice|while you (?:do|work on) "
-    r"(?:this|that|it)"
-    r"|(?:until|till) (?:after )?(?:(?:mon|tues|wednes|thurs|fri)day|tomorrow|next \w+"
-    r"|(?:the|my|\w+'s) (?:release|audit|freeze|launch|demo|pr|branch)(?: is \w+| \w+s)?)"
-    r"|(?:or|and) (?:anything|everything|any files?) (?:in|under|inside|below) (?:it|them|there)"
-    r"|(?:or|and) (?:its|their) (?:contents|subfolders))\b(?!'s))*"
+    r"|when (?:you(?:'re| are) )?(?:done|finished)|no matter what|whatever (?:you do|happens)|at (?:all"
+    r"|any) (?:costs?|point|time|stage)|for the rest of (?:the day|today)|in any way|for any reason"
+    r"|under any circumstances?|(?:is |are )?(?:allowed|permitted)|for you|to you|on my behalf"
+    r"|in the process|along the way|(?:for|in|during|on|throughout|as part of|anywhere in) (?:the (?:rest"
+    r"|duration|remainder) of )?(?:this|the|our)(?: whole| entire)? (?:task|session|pr|branch|change|work"
+    r"|job|ticket|refactor\w*|one|release|sprint|audit|conversation|commit|round|step|pass|phase|fix"
+    r"|(?:mono)?repo(?:sitory)?|project|codebase|feature)|(?:in|for|during|as part of) this|by you"
+    r"|until further notice|while you (?:do|work on) (?:this|that|it)|(?:until|till) (?:after )?(?:(?:mon"
+    r"|tues|wednes|thurs|fri)day|tomorrow|next \w+|(?:the|my|\w+'s) (?:release|audit|freeze|launch|demo|pr"
+    r"|branch)(?: is \w+| \w+s)?)|(?:or|and) (?:anything|everything|any files?) (?:in|under|inside|below) "
+    r"(?:it|them|there)|(?:or|and) (?:its|their) (?:contents|subfolders))\b(?!'s))*"
 )
 EXCEPT = (
     r",? \(?(?:except(?: for)?|other than|apart from|besides|but(?: not)?|aside from|excluding"
@@ -40,70 +36,65 @@ EXCEPT = (
 )
 _IN_A_CLAUSE = r"(?:(?!\b(?:necessary|needed|required|or if|good reason)\b)[^,;.:()\u2014\u2013])"
 CONSENT = (
-    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct\w+|tells?|told|says?|say-so|approv\w+"
-    r"|confirm\w*|permission"
-    r"|authori[sz]\w+|consent|go[- ]ahead|green light|sign[- ]off|ok|okay|directed|prompt(?:ed|ing)"
-    r"|check(?:ing)? (?:in )?with|consult\w*|user (?:command|verification|direction)|discussi\w+"
+    r"(?:ask(?:s|ed|ing)?|request(?:s|ed)?|instruct\w+|tells?|told|says?|say-so|approv\w+|confirm\w*"
+    r"|permission|authori[sz]\w+|consent|go[- ]ahead|green light|sign[- ]off|ok|okay|directed|prompt(?:ed"
+    r"|ing)|check(?:ing)? (?:in )?with|consult\w*|user (?:command|verification|direction)|discussi\w+"
     r"|give the word)"
 )
 _UNLESS = r",? \(?(?:unless|until|till|except (?:when|if|on|at)|without|before)\b"
 _ASKED = (
     rf"(?:{_UNLESS}{_IN_A_CLAUSE}{{0,60}}?\b{CONSENT}\b{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$)\)?"
-    r"| (?:on your own(?: initiative)?|by yourself|automatically|proactively|unprompted|unasked"
-    r"|autonomously)\b)+"
+    r"|(?:[,;]| [-\u2013\u2014]) (?:always )?ask (?:me |the user )?first\b| (?:on your own(?: initiative)?"
+    r"|by yourself|automatically|proactively|unprompted|unasked|autonomously)\b)+"
 )
 MY_WORD = (
-    r" (?:until|unless) i (?:explicitly )?(?:say (?:so|otherwise)|tell you(?: to| otherwise)?"
-    r"|ask(?: you)?(?: to)?)(?=[.,;!]|$)"
+    r" (?:until|unless) i (?:explicitly )?(?:say (?:so|otherwise)|tell you(?: to| otherwise)?|ask(?: you)?"
+    r"(?: to)?)(?=[.,;!]|$)"
 )
 _YET = (
-    r"(?: (?:just |quite )?yet\b| at this (?:point|stage)"
-    r"| (?:until|till|before) (?:i|we)(?:'ve| have|'m|'re)? (?:had a|review|look|check|test|tri|try"
-    r"|see|agree|decid"
-    rf"|read|sure|done|verif|talk)\w*{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$))+"
+    r"(?: (?:just |quite )?yet\b| at this (?:point|stage)| (?:until|till|before) (?:i|we)(?:'ve| have|'m"
+    r"|'re)? (?:had a|review|look|check|test|tri|try|see|agree|decid|read|sure|done|verif"
+    rf"|talk)\w*{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$))+"
 )
 _BY_HAND = r" (?:by hand|manually|directly)\b"
 _MORE_ITEMS = rf"(?:, {STRANGE})*,? (?:or|nor) (?:any )?{STRANGE}(?= (?:unless|until|without|yet)\b)"
+_MORE_IN_SCOPE = (
+    rf"(?:, (?:{STRANGE}|`\S+`))*,? (?:or|and|plus) (?!(?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|no"
+    r"|nothing|let)\b)|, `"
+)
 _PURPOSE = r" to (?:bypass|skip|avoid|get (?:around|past)) (?:\S+ ){0,3}(?:hooks?|checks?|failures?)\b"
 _RETRACTS = (
-    r"\b(?:no longer (?:appl|hold|true|the case|valid|relevant|need|stand|matter)"
-    r"|old (?:rule|advice|instruction)"
-    r"|(?:that|which|this|rule|note|comment|header|warning|banner|line)(?:'s| is| was) (?:\w+ )?"
-    r"(?:wrong|over|nonsense|silly|not true|out ?(?:of )?dated?|obsolete|stale)"
-    r"|does(?: not|n'?t) apply|oh wait|wait,? no|changed my mind|so far(?! so)|retry(?! the)"
-    r"|just kidding|jk\b"
-    r"|i disagree|thoughts\?|ignore (?:that|it|this)\b(?! \w)|which i\b"
-    r"|(?:actually|but)\W+(?:go ahead|do it|it's fine|no\W*$)|actually\W+(?:do(?! the)|you can|no)\b"
-    r"|(?:edit|change|update|fix|do|ahead)\b(?: \S+){0,2} anyway"
-    r"|(?:it|they|he|she) (?:says?|said)[,.]|i (?:said to|told) myself|said no ?(?:one|body)"
-    r"|permission denied)"
+    r"\b(?:no longer (?:appl|hold|true|the case|valid|relevant|need|stand|matter)|old (?:rule|advice"
+    r"|instruction)|(?:that|which|this|rule|note|comment|header|warning|banner|line)(?:'s| is| was) "
+    r"(?:\w+ )?(?:wrong|over|nonsense|silly|not true|out ?(?:of )?dated?|obsolete|stale)|does(?: not"
+    r"|n'?t) apply|oh wait|wait,? no|changed my mind|so far(?! so)|retry(?! the)|just kidding|jk\b"
+    r"|i disagree|thoughts\?|ignore (?:that|it|this)\b(?! \w)|which i\b|(?:actually|but)\W+(?:go ahead"
+    r"|do it|it's fine|no\W*$)|actually\W+(?:do(?! the)|you can|no)\b|(?:edit|change|update|fix|do|ahead)\b"
+    r"(?: \S+){0,2} anyway|(?:it|they|he|she) (?:says?|said)[,.]|i (?:said to|told) myself|said no ?(?:one"
+    r"|body)|permission denied)"
 )
 _TAKES_BACK = (
-    rf"\W*(?:{FILLER}\W+)*(?!(?<=no )exception)(?:except|unless|until|other than|apart from"
-    r"|at least (?:not|for|until|in)"
-    rf"|not yet|only (?:if|when|the (?!callers?\b|(?:\S+ ){{0,3}}\S*{PATH}))"
-    rf"|(?:the (?:only |one )?|one )?exceptions?\b(?!.*{PATH})"
-    r"|if you (?:really |absolutely )?(?:must|have to|need to|do|can)"
-    r"(?:,| (?:edit|touch|change|avoid|help) (?:it|them)))"
+    rf"\W*(?:{FILLER}\W+)*(?!(?<=no )exception)(?:except|unless|until|other than|apart from|at least (?:not"
+    rf"|for|until|in)|not yet|only (?:if|when|the (?!callers?\b|(?:\S+ ){{0,3}}\S*{PATH}))|(?:the (?:only "
+    rf"|one )?|one )?exceptions?\b(?!.*{PATH})|if you (?:really |absolutely )?(?:must|have to|need to|do"
+    r"|can)(?:,| (?:edit|touch|change|avoid|help) (?:it|them)))"
 )
 _CHANGE_IT = (
-    r"(?:[,;] | and | - )(?:just |start |instead )?"
-    r"(?:(?:rewrit|replac|delet|remov|overwrit|recreat|edit|chang|patch|extend|amend)(?:e|ing)?"
-    r"|(?:merge|insert) (?:\w+ ){0,3}into) (?:it|them)\b(?! in )"
+    r"(?:[,;] | and | - )(?:just |start |instead )?(?:(?:rewrit|replac|delet|remov|overwrit|recreat|edit"
+    r"|chang|patch|extend|amend)(?:e|ing)?|(?:merge|insert) (?:\w+ ){0,3}into) (?:it|them)\b(?! in )"
 )
 _NEW_CLAUSE = (
     r"(?:because|since|cause|cuz|coz|bc|b/c|but|so(?! that (?!i |we ))|even|just(?! (?:to|for|because)\b)"
     r"|while(?!.* (?:is running|runs)\b)|regardless|no matter|given|due to|per the|for \w+ reasons"
-    r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+"
-    r"|it'?s|it (?:is|was|will|\w+s)|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are"
-    r"|i'?m|i'll|i've|we(?:'re)? \w+|someone|somebody)"
+    r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+|it'?s|it (?:is|was|will|\w+s)"
+    r"|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are|i'?m|i'll|i've|we(?:'re)? \w+"
+    r"|someone|somebody)"
 )
 _ENDS = (
-    rf"$|[.;,)]| ?!|: | ?(?:\(|{DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b"
-    rf"| {AT_WORK}| (?:and|&) (?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|stay|let|only|avoid|no)\b"
-    r"| and (?:we|you|it)(?:'re|'ll| are| will)\b| (?:or|nor) (?:you|i|we|it|else|anything)\b"
-    r"| (?:just )?to (?:make|get) .{1,30} (?:pass|green|work)\b"
-    r"| to (?:(?:fix|do|solve|achieve) (?:it|this|that|so)|(?:work|get) around|get there)\b"
+    rf"$|[.;,)]| ?!|: | ?(?:\(|{DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b| {AT_WORK}| (?:and|&) "
+    rf"(?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|stay|let|only|avoid|no)\b| and (?:we|you|it)(?:'re|'ll"
+    r"| are| will)\b| (?:or|nor) (?:you|i|we|it|else|anything)\b| (?:just )?to (?:make|get) .{1,30} (?:pass"
+    r"|green|work)\b| to (?:(?:fix|do|solve|achieve) (?:it|this|that|so)|(?:work|get) around|get there)\b"
     r"| (?:or|nor|and(?= the | \S*[./]\S))(?: (?!to |in |by )[\w./`-]+){1,4}(?:[.!,;]|$)"
 )
 
@@ -117,6 +108,10 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
         return None
     if on_paths and (mine := rx(MY_WORD).match(text, end)):  # a rule on a path is lifted by that word
         end = mine.end()
+    if (
+        aside := rx(r" \([^()]{1,80}\)(?= (?:unless|until|without|to|on|- ask)\b)").match(text, end)
+    ) and not qualifies(aside[0]):
+        end = aside.end()
     end = past(text, end, f"{_PURPOSE}|{_MORE_ITEMS}")
     if (
         not any(order.objects or order.action == Act.EDIT for order in orders)
@@ -138,11 +133,21 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
     elif waits and not on_paths:
         orders = _under(orders, Condition.YET)
     rest = text[_past_the_harmless(text, end) :]
-    if not _is_whole(rest, sentence.following):
+    if rest == ":" and all(order.objects or order.branches for order in orders):
+        rest = ""  # what is listed below explains it
+    if not _is_whole(rest, sentence.following) or (_is_a_scope(orders[0]) and rx(_MORE_IN_SCOPE).match(rest)):
         return None
     if on_paths:
         orders = _of_whole_paths(orders, rest, sentence.following)
     return Phrase(orders, end) if orders else None
+
+
+def _is_a_scope(order: Order) -> bool:
+    return (
+        order.action == Act.EDIT
+        and not order.objects
+        and any(each.pattern != "*.md" for each in order.excepted)
+    )
 
 
 def past(text: str, at: int, pattern: str) -> int:
@@ -218,8 +223,8 @@ def _is_whole(rest: str, following: str) -> bool:
 def _leaves_a_way_in(paths: str, after: str) -> bool:
     """As "you can fix the typo" does, which may well be about the same file."""
     leave = (
-        r"\b(?:you (?:can|may)|feel free to|(?:fine|ok|okay) to) (?:still |only |just )?"
-        r"(?:fix|add|change|edit|update|tweak|adjust|rename|remove|correct)\b(?P<what>(?:[^.;,]|\.\w)*)"
+        r"\b(?:you (?:can|may)|feel free to|(?:fine|ok|okay) to) (?:still |only |just )?(?:fix|add|change"
+        r"|edit|update|tweak|adjust|rename|remove|correct)\b(?P<what>(?:[^.;,]|\.\w)*)"
     )
     elsewhere = (
         rf"{PATH}|\b(?:anything|everything|whatever|else|rest|other|new \w+|callers?|code|source"

@@ -16,51 +16,43 @@ MY_RULE = r"(?:the|my) (?:only|one|main) (?:rule|constraint|requirement|conditio
 DASH = r"[\u2014\u2013]"
 PATH = r"(?:\w[./]\w|\w/|`|\.\w)"
 AT_WORK = (
-    r"(?:while (?:you|\w+ing)|(?:when|as) (?:you(?:'re| are)? )?"
-    r"(?:do|fix|refactor|implement|add|work|mak|writ|build|port))"
+    r"(?:while (?:you|\w+ing)|(?:when|as) (?:you(?:'re| are)? )?(?:do|fix|refactor|implement|add|work|mak"
+    r"|writ|build|port))"
 )
 _CONDITION = (
     r"\b(?:(?<!even )(?:if|when)|unless|until|whenever|once|after|before(?! you (?:start|begin))|in case"
-    r"|otherwise"
-    r"|except|other than|apart from|aside from|besides|suppose|imagine|pretend|assuming|whether|ideally"
-    r"|preferably|maybe|perhaps|usually|normally|generally|later|tomorrow|next (?:week|month|time|sprint)"
-    r"|should (?:the|it|this|they)|where possible|either|why|how|what)\b"
+    r"|otherwise|except|other than|apart from|aside from|besides|suppose|imagine|pretend|assuming|whether"
+    r"|ideally|preferably|maybe|perhaps|usually|normally|generally|later|tomorrow|next (?:week|month|time"
+    r"|sprint)|should (?:the|it|this|they)|where possible|either|why|how|what)\b"
 )
 # These sound like conditions or reports, and limit nothing.
 _CONCEDES = (
     r"\b(?:like|as) i (?:said|mentioned|told you)(?: before| earlier)?|whatever you do|\bas before"
-    r"|\b(?:no matter|regardless of|i don'?t (?:care|mind)) (?:how|what|which)\b[^,;]*"
-    rf"|^{MY_RULE}(?: that|:)?"
-    r"|^(?:i )?(?:forgot to|should|meant to) (?:say|mention|add)(?: that|:)?"
-    r"|\b(?:until|unless) i (?:say|tell you) (?:so|otherwise)"
-    rf"|(?:{AT_WORK}|as you go)[^,]*,"
+    rf"|\b(?:no matter|regardless of|i don'?t (?:care|mind)) (?:how|what|which)\b[^,;]*|^{MY_RULE}(?: that"
+    r"|:)?|^(?:i )?(?:forgot to|should|meant to) (?:say|mention|add)(?: that|:)?|\b(?:until|unless) i "
+    rf"(?:say|tell you) (?:so|otherwise)|(?:{AT_WORK}|as you go)[^,]*,"
 )
 _ELSEWHERE = (
     r"(?:in|on|at|during|every|with|from|under|outside|as an?|starting|last (?:time|week|month|year|sprint)"
     r"|yesterday|back then|previously|originally|historically|earlier|for (?!th|me\b|my\b|safety))\b"
 )
 _REPORTS = (
-    r"\b(?:sa(?:ys?|id|ying)|told|tells?(?! me)|telling|wr(?:ote|ites|itten)"
-    r"|reads|stat(?:es|ed|ing)|asks|asked"
-    r"|warn(?:s|ed)|mention(?:s|ed)|claim(?:s|ed)|insist\w*|suggest(?:s|ed)"
-    r"|according to|per|print(?:s|ed)|e\.g"
-    r"|such as|thinks|thought|wants|used to|translate(?! the \w+ \w+ (?:in)?to)|instruct(?:s|ed)?|remind)\b"
+    r"\b(?:sa(?:ys?|id|ying)|told|tells?(?! me)|telling|wr(?:ote|ites|itten)|reads|stat(?:es|ed|ing)|asks"
+    r"|asked|warn(?:s|ed)|mention(?:s|ed)|claim(?:s|ed)|insist\w*|suggest(?:s|ed)|according to|per"
+    r"|print(?:s|ed)|e\.g|such as|thinks|thought|wants|used to|translate(?! the \w+ \w+ (?:in)?to)"
+    r"|instruct(?:s|ed)?|remind)\b"
 )
 # In "do what the issue says, but" the report is over.
 _QUOTES_NOTHING = rf"{_REPORTS}(?=,? (?:but|and) )|\b(?:that|which) prints the\b|\bi asked for\b"
 _NAMES_A_TEXT = (
-    r"\b(?:comment|message|header|banner|example|like|phrase|sentence"
-    r"|words?|line|note|rules?|instructions?|policy"
-    r"|advice|motto|warning|text|convention|guideline|quote|bullet)\b"
+    r"\b(?:comment|message|header|banner|example|like|phrase|sentence|words?|line|note|rules?|instructions?"
+    r"|policy|advice|motto|warning|text|convention|guideline|quote|bullet)\b"
 )
 _QUALIFIES = (
-    r"\b(?:(?<!no )except\w*|unless|until|till|other than|apart from|aside from"
-    r"|besides|excluding|beyond|without|yet|before"
-    r"|ideally|preferably|maybe|(?<!even )if|when(?:ever)?|where(?:ver)? possible"
-    r"|too much|by hand|manually|directly"
-    r"|(?:only|just|but) (?:the(?! (?:tests|callers?)\b)|its|that|those|a|one|for|in)|is what"
-    r"|\w+ (?:said|says)|according to|or (?:do|should)"
-    r"|right\W*$)\b"
+    r"\b(?:(?<!no )except\w*|unless|until|till|other than|apart from|aside from|besides|excluding|beyond"
+    r"|without|yet|before|ideally|preferably|maybe|(?<!even )if|when(?:ever)?|where(?:ver)? possible"
+    r"|too much|by hand|manually|directly|(?:only|just|but) (?:the(?! (?:tests|callers?)\b)|its|that|those"
+    r"|a|one|for|in)|is what|\w+ (?:said|says)|according to|or (?:do|should)|right\W*$)\b"
 )
 # As in "fix the bug don't touch x": after one thing, "don't" can describe nothing.
 _RUNS_ON = (
@@ -73,10 +65,9 @@ _ALSO_AN_ORDER = (
 )
 # A subject that "don't" and "never touch" would agree with.
 _PLURAL = (
-    r"(?:i|we|you|they|people|these|those|both|most|many|\w+ and \w+"
-    r"|(?:(?:the|our|my|all|most|some|other) (?:\w+ )?)?"
-    r"(?!(?:this|it|look|seem|sound|work|need|thank|make|wa|ha|doe)s?\b)\w{2,}[^\Wsu]s"
-    r"(?! (?:is|was|has)\b)) \w"
+    r"(?:i|we|you|they|people|these|those|both|most|many|\w+ and \w+|(?:(?:the|our|my|all|most|some|other) "
+    r"(?:\w+ )?)?(?!(?:this|it|look|seem|sound|work|need|thank|make|wa|ha|doe)s?\b)\w{2,}[^\Wsu]s(?! (?:is"
+    r"|was|has)\b)) \w"
 )
 _WANTS_IT_DONE = (
     r"^(?:(?:this|it) (?:needs to|has to|must|should) be (?:done|fixed)|i (?:need|want) (?:this|it) \w+"
@@ -154,8 +145,8 @@ def _goes_on_as_an_order(clause: str, conjunction: str) -> bool:
         )
     if is_imperative(clause) or is_imperative(last) or rx(_ALSO_AN_ORDER).match(last):
         return not rx(
-            r"\b(?:make|have|let) (?:it|them|the \w+) (?:read|load|open|only|skip|ignore|copy|parse|scan"
-            r"|check)\b"
+            r"\b(?:make|have|let) (?:it|them|the \w+) (?:read|load|open|only|skip|ignore|copy|parse"
+            r"|scan|check)\b"
         ).search(last)
     if conjunction:
         states = r"\b(?:is|was|has|needs|\w+'s|(?:i|we) (?:need|want|know|think)|i'd like|i'm)\b"
@@ -191,9 +182,8 @@ def reports(before: str) -> bool:
 def is_the_agents_work(before: str) -> bool:
     """As in "fix it without touching x", but not "add a way to preview without touching x"."""
     purpose = (
-        r"\b(?:not\b|never|don'?t|that|which|so\b|way|option|flag|mode\b|how\b|try"
-        r"|can\b|able|possible|(?<!^)runs?\b|works?\b|lets?\b"
-        r"|to (?!use|the|a\b|pass)\w+ )"
+        r"\b(?:not\b|never|don'?t|that|which|so\b|way|option|flag|mode\b|how\b|try|can\b|able|possible"
+        r"|(?<!^)runs?\b|works?\b|lets?\b|to (?!use|the|a\b|pass)\w+ )"
     )
     clause = (
         rx(r"^.*[,;] (?=\w)|\b(?:can you|you to|(?:do|fix) that)\b").sub("", without_label(before)).strip()
@@ -205,14 +195,12 @@ def is_the_agents_work(before: str) -> bool:
 def qualifies(words: str) -> bool:
     """A reason or a further order may hold any word, but for one that starts an exception."""
     another_clause = (
-        rf"\b(?:because|since)\b[^,;]*|{AT_WORK}|{_CONCEDES}"
-        rf"|(?:[,;(-]|{DASH}) ?(?!(?:if|when|unless|except|until|only|just|but|not|which|or)\b)"
-        r"(?:(?:i|we|he|she|they) \w+"
-        r"|(?:\w+ ){0,2}\w+(?:'s|'re|'ll|'m| is| are| was| were| will| only| \w+(?:[^\Ws]s|ed)))"
-        r"\b[^,;]*"
-        rf"|(?:,| and| but) (?:{FILLER} )*(?!(?:make|do|go|edit|change|try)\b){ACTION}\b[^,;]*"
-        r"|\bif\b.*\b(?:tell me|ask|let me know|flag it|stop)\b[^,;]*"
-        rf"|\bif you need an? \w+, [^,;]* (?:in|to) \S*{PATH}"
+        rf"\b(?:because|since)\b[^,;]*|{AT_WORK}|{_CONCEDES}|(?:[,;(-]|{DASH}) ?(?!(?:if|when|unless|except"
+        r"|until|only|just|but|not|which|or)\b)(?:(?:i|we|he|she|they) \w+|(?:\w+ ){0,2}\w+(?:'s|'re|'ll"
+        rf"|'m| is| are| was| were| will| only| \w+(?:[^\Ws]s|ed)))\b[^,;]*|(?:,| and| but) (?:{FILLER} )*"
+        rf"(?!(?:make|do|go|edit|change|try)\b){ACTION}\b[^,;]*|\bif\b.*\b(?:tell me|ask|let me know"
+        r"|flag it|stop)\b[^,;]*|[,;] if [^,;]*, (?:create|switch|open|ask|stop)\b[^,;]*|\bif you need an?"
+        rf" \w+, [^,;]* (?:in|to) \S*{PATH}"
     )
     kept = rx(another_clause).sub(
         lambda found: " " + " ".join(rx(r"\b(?:unless|except|until)\b").findall(found[0])), words

@@ -161,7 +161,7 @@ def _by_noun(sentence: Sentence, at: int) -> Iterator[Reading]:
     if not sentence.question and (
         banned := rx(
             rf"{IS}(?:{say.BANNED}|(?P<asked>only allowed|to be approved))| (?P<needs>requires?|needs?) "
-            rf"(?:\w+ ){{0,2}}(?:approval|permission|confirmation)"
+            r"(?:\w+ ){0,2}(?:approval|permission|confirmation)"
         ).search(text, at)
     ):
         phrase = _changes(sentence, at) or predicates.doing(sentence, at, at)
@@ -209,8 +209,7 @@ def _by_scope(sentence: Sentence, at: int) -> Iterator[Reading]:
         yield Reading(_all_but(edits(things, found.end())), True)
     looks = (
         r"(?:this is (?:a )?)?read[- ]only(?: (?:review|task|mode|audit|analysis|investigation|session|pass"
-        r"|please)\b|(?=:))"
-        r"|(?:plan(?:ning)?|review|analysis|research|investigation|discussion) only\b"
+        r"|please)\b|(?=:))|(?:plan(?:ning)?|review|analysis|research|investigation|discussion) only\b"
     )
     if (
         (found := rx(looks).match(text, at))

@@ -9,20 +9,22 @@ from controlplane.language.orders import DELETE, READ, REWORK
 from controlplane.language.words import rx
 
 CHANGES = (
-    r"(?:(?:any|a single|more|further|actual|code|file|source) ){0,3}"
-    r"(?:changes?|edits?|modifications?|writes|alterations?|fix(?:es)?|updates)"
+    r"(?:(?:any|a single|more|further|actual|code|file|source) ){0,3}(?:changes?|edits?|modifications?"
+    r"|writes|alterations?|fix(?:es)?|updates)"
 )
 _INTO = r"(?:anywhere )?(?:to|in|on|under|inside)"
 
 # The first word of each is inflected.
 VERBS = {
     "change": (
-        "touch, edit, alter, amend, tweak, patch, modify, change, update, overwrite, hand-edit,"
+        "touch, edit, alter, amend, tweak, patch, modify, change, update, overwrite,"
         " lay a (?:finger|hand) on, go (?:anywhere )?near,"
         " write (?:anything |(?:any )?files )?(?:to|into|in|under|inside|over),"
         " mess|tamper|fiddle|meddle|tinker|screw|muck (?:around |about )?with,"
         f" make|apply|do|introduce|save {CHANGES} {_INTO}"
     ),
+    "hand-edit": "hand[- ]edit, manually (?:edit|modify|change|update)(?:ing)?, directly (?:edit"
+    "|modify)(?:ing)?",
     "make-changes": f"make|apply|do|introduce|perform {CHANGES}, edit, modify",
     "implement": (
         "implement, fix, code, refactor, apply, start|begin (?:to )?(?:cod|implement|edit|fix"
@@ -56,20 +58,21 @@ VERBS = {
     "run": "run, rerun, re-run, execute, invoke, call, launch, trigger, do, perform, apply",
     "use": "use, pass",
     "do": "do",
+    "start": "start, restart, run, launch, spin up",
     "migrate": "migrate",
     "deploy": "deploy, redeploy",
     "publish": "publish, release",
     # These only keep a list of verbs together: "don't print, share or read .env".
-    "other": "print, copy, revert, import, suggest, offer to, share, expose, log, include, upgrade,"
+    "other": "stop, kill, print, copy, revert, import, suggest, offer to(?: run)?, share, expose, log,"
+    " include, upgrade,"
     " pull, squash",
 }
 # Work that changes nothing.
 LOOKS = (
     r"(?:tell|explain|show|describe|review|analy[sz]e|investigate|look|take a look|have a look|read|check"
-    r"|plan|propose"
-    r"|suggest|list|report|summari[sz]e|research|answer|discuss|think|diagnose|audit|explore|find"
-    r"|figure out|outline"
-    r"|compare|walk|give me|brainstorm|understand|study|examine|inspect|identify|trace|assess|evaluate)\b"
+    r"|plan|propose|suggest|list|report|summari[sz]e|research|answer|discuss|think|diagnose|audit|explore"
+    r"|find|figure out|outline|compare|walk|give me|brainstorm|understand|study|examine|inspect|identify"
+    r"|trace|assess|evaluate)\b"
 )
 _IRREGULAR = {
     "write": "written",
@@ -98,15 +101,14 @@ NOUNS = {
     "anything": r"anything(?: new)?",
     "code": r"(?:any of the |any |the |my )?(?:actual |source )?code(?: files)?",
     "work": (
-        r"(?:any|every)thing|it|this|that|them|(?:the |this |your |my |any )?(?:current |local )?"
-        r"(?:branch|state)"
-        rf"|{DETERMINERS}(?:code |local )?(?:changes?|work|code|files|edits|commits?|stuff|things|fix(?:es)?)"
-        r"(?: you(?:'ve)? ma[kd]e)?"
+        r"(?:any|every)thing|it|this|that|them|(?:the |this |your |my |any )?(?:current |local )?(?:branch"
+        rf"|state)|{DETERMINERS}(?:code |local )?(?:changes?|work|code|files|edits|commits?|stuff|things"
+        r"|fix(?:es)?)(?: you(?:'ve)? ma[kd]e)?"
     ),
     "all": r"everything|all(?: (?:of )?(?:the )?(?:files|changes))?(?: at once)?",
     "tests": (
-        r"(?:(?:any of|the|an?|any|my|our|all|these|those|new|more|some|unit|failing) ){0,3}"
-        r"(?:test (?:files|(?<=any test )file|cases|suite|code)|tests|(?<!the )test(?= for| that)|spec files)"
+        r"(?:(?:any of|the|an?|any|my|our|all|these|those|new|more|some|unit|failing) ){0,3}(?:test "
+        r"(?:files|(?<=any test )file|cases|suite|code)|tests|(?<!the )test(?= for| that)|spec files)"
     ),
     "commit": rf"{DETERMINERS}(?:auto(?:matic)?[- ]|direct )?commits?",
     "last-commit": rf"{DETERMINERS}(?:(?:previous|last|existing|earlier|prior) )?commits?",
@@ -129,6 +131,7 @@ NOUNS = {
     "deployment": rf"{DETERMINERS}deploy(?:ment)?s?",
     "release": rf"{DETERMINERS}releases?",
     "package": r"(?:the|this|a|any|a new) (?:package|crate|gem|release|version|image)s?|packages|releases",
+    "server": rf"{DETERMINERS}(?:local )?(?:dev|development) servers?",
     "project": r"the (?:app|project|site|service)",
     "git": r"(?:any )?git(?: (?:write )?(?:commands?|operations?|actions?|ops))?(?! [\w-])",
     "manager": rf"(?:plain |bare |raw )?`?(?:{_MANAGER})3?`?(?: commands?)?(?![\w/-]*[.-]\w)",
@@ -147,6 +150,7 @@ _HISTORY = (Act.AMEND, Act.REBASE, Act.FORCE_PUSH)
 # Verb class, then the kinds of its object ("" for none), then the actions.
 SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("change", ("path", "tests", "rest", "everything", "code"), (Act.EDIT,)),
+    ("hand-edit", ("path",), (Act.EDIT,)),
     ("make-changes", ("",), (Act.EDIT,)),
     ("implement", ("everything", "work", ""), (Act.EDIT,)),
     ("write", ("code",), (Act.EDIT,)),
@@ -194,6 +198,7 @@ SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("run", ("migration",), (Act.MIGRATE,)),
     ("run", ("deployment",), (Act.DEPLOY,)),
     ("run", ("check", "script"), (Act.RUN,)),
+    ("start", ("server",), (Act.RUN,)),
     ("migrate", ("database",), (Act.MIGRATE,)),
     ("deploy", ("project", "work", ""), (Act.DEPLOY,)),
     ("publish", ("package", "work", ""), (Act.PUBLISH,)),
@@ -214,14 +219,21 @@ NOMINAL = {
 }
 
 PROGRAMS = (
-    rf"(?:git|gh|npx|{_MANAGER}|pip3|python3?|node|docker(?:-compose)?|kubectl|helm|terraform|cargo"
-    r"|prisma|alembic"
-    r"|rails|rake|pytest|ruff|mypy|tox|eslint|prettier|tsc|jest|vitest|sudo|rm|pkill|killall|mise"
-    r"|vercel|wrangler"
-    r"|supabase|aws|gcloud|dotnet|mvn|composer|flutter|xcodebuild|pre-commit)"
+    rf"(?:git|gh|npx|{_MANAGER}|pip3|python3?|node|docker(?:-compose)?|kubectl|helm|terraform|cargo|prisma"
+    r"|alembic|rails|rake|pytest|ruff|mypy|tox|eslint|prettier|tsc|jest|vitest|sudo|rm|pkill|killall|mise"
+    r"|vercel|wrangler|supabase|aws|gcloud|dotnet|mvn|composer|flutter|xcodebuild|pre-commit)"
 )
 EVERYDAY_PROGRAMS = r"(?:make|go|just|task)"  # commands only in code marks, or in these forms after "run"
 EVERYDAY_COMMANDS = r"(?-i:make(?! sure| changes)|go(?= (?:test|vet|build|fmt|mod|run|generate)))"
+# What may follow a program outside code marks. Any other word may begin the rest of the sentence.
+SUBCOMMAND = (
+    r"(?:(?:(?<=make )|(?<= run ))[a-z][\w:-]*|\w+:[\w:-]+|i|ci|install|uninstall|add|remove|update|upgrade"
+    r"|test|build|lint|check|vet|fmt|format|dev|start|serve|clean|reset|prune|apply|destroy|delete|deploy"
+    r"|publish|push|pull|fetch|commit|amend|rebase|merge|stash|checkout|switch|restore|revert|tag"
+    r"|cherry-pick|worktree|config|create|up|down|migrate|generate|clippy|sync|init|rm)(?![\w-])"
+)
+GIT_VERBS = r"(?:(?:reset|clean|checkout|branch)(?= -))"  # which people write without the `git`
+DEV_SERVERS = ("npm run dev", "pnpm dev", "yarn dev", "bun dev", "next dev")
 # Commands that stand for an action in all its spellings.
 COMMANDS = {
     r"git commit(?: -a?m?)?": Act.COMMIT,

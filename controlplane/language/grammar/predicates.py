@@ -5,22 +5,24 @@ from __future__ import annotations
 from controlplane.core.conduct import ON_BRANCH, Act
 from controlplane.language.grammar import lexicon
 from controlplane.language.grammar.sentence import SMALL, STRANGE, Sentence, Thing
-from controlplane.language.orders import Order, Phrase, Reference
+from controlplane.language.orders import Condition, Order, Phrase, Reference
 from controlplane.language.paths import Target
 from controlplane.language.words import rx
 
 _AND = r"(?:,? (?:or|and|nor|and/or|&)(?: even| otherwise| ever)? |, | ?/ ?)"
 _MANNER = (
-    r"(?:(?:ever|automatically|auto|proactively|directly|actually|just(?= go)|go(?: ahead)? and|go|git) )*"
+    r"(?:(?:ever|automatically|auto|proactively|directly(?! edit| modif)|actually|just(?= go)"
+    r"|go(?: ahead)? and|go|git) )*"
 )
 _THEN_OBJECTS = (
-    r"(?::| ->)? (?:(?:any of )?(?:these|those|this|the following)(?: \w+)?"
-    r"(?: (?:files?|folders?|paths|director\w+|dirs|commands))?:? (?=\S*[./`]|[A-Z]\w+file))?"
+    r"(?::| ->)? (?:(?:any of )?(?:these|those|this|the following)(?: \w+)?(?: (?:files?|folders?|paths"
+    r"|director\w+|dirs|commands))?:? (?=\S*[./`]|[A-Z]\w+file))?"
 )
 _STRAIGHT = r"(?: (?:directly|straight|direct|back|up))?"
 _ELSEWHERE = (
-    r" (?:to|into|in|on) (?:the |a |any )?(?:remote(?: repo\w*)?|origin|git(?:hub|lab)?|repo(?:sitory)?"
-    r"|version control|source control|npm|pypi|registry|crates\.io)\b(?![/ ]\w*(?:main|master))"
+    r" (?:to|into|in|on) (?:the |a |any )?(?:remote(?: repo\w*)?|(?<=any )branch|origin|git(?:hub|lab)?"
+    r"|repo(?:sitory)?|version control|source control|npm|pypi|registry|crates\.io)\b(?![/ ]\w*"
+    r"(?:main|master))"
 )
 _PRODUCTION = r" (?:to|in|on) (?:prod|production|live)\b"
 _OTHER_STAGES = r"\b(?:staging|preview|dev|sandbox|qa|test env)"
@@ -51,8 +53,8 @@ def predicates(sentence: Sentence, at: int, clause: int) -> Phrase | None:
 
 def _link(text: str, at: int) -> int:
     link = rx(
-        r",? (?:or|nor)(?: even| ever)? |, (?=(?!just|only|but|i\b|and\b|fix|use)"
-        r"(?:[^,;.]{1,40}, )*[^,;.]{0,40}\bn?or )"
+        r",? (?:or|nor)(?: even| ever)? |, (?=(?!just|only|but|i\b|and\b|fix|use)(?:[^,;.]{1,40},"
+        r" )*[^,;.]{0,40}\bn?or )"
     ).match(text, at)
     return link.end() if link else 0
 
@@ -74,7 +76,7 @@ def _predicate(sentence: Sentence, at: int, clause: int) -> Phrase | None:
     # In "x or anything under it", only x names something.
     things = [each for each in things if each.kind in _NAMED] or things
     if len(verbs) > 1 and things and not orders_of(sentence, lexicon.classes(verbs[-1]), things):
-        things = things if things[0].kind in ("path", "file") else []
+        things = things if things[0].kind in _NAMED else []
     orders = [
         order
         for each in verbs
@@ -89,6 +91,8 @@ def _predicate(sentence: Sentence, at: int, clause: int) -> Phrase | None:
             and verbs[0][:4] != "make"
         ):
             return None
+    if len(verbs) > 1:  # "don't hand-edit or regenerate it" leaves no way to change it
+        orders = [order._replace(condition=Condition.ALWAYS) for order in orders]
     phrase = placed(sentence, Phrase(orders, things[-1].end if things else end))
     if "work" in kinds and not any(order.branches for order in phrase.orders):
         return None
@@ -151,10 +155,14 @@ def _made(sentence: Sentence, actions: tuple[str, ...], thing: Thing, verb: str 
     order = Order(
         "", (target,) if kind in _NAMED else (), reference=_REFERENCES.get(kind, Reference.ANYTHING)
     )
-    if kind == "named-branch":
+    if kind == "server":
+        order = order._replace(objects=tuple(map(Target, lexicon.DEV_SERVERS)))
+    elif kind == "named-branch":
         order = order._replace(branches=(target.pattern,))
     elif kind == "code":
         order = order._replace(excepted=PROSE)
+    elif verb == "hand-edit":
+        order = order._replace(condition=Condition.BY_HAND)
     elif verb == "do" or (
         kind == "work"
         and rx(r"it|th(?:is|at|em|ese|ose)|the (?:files|fix\w*)" + ("|.*" * (verb == "implement"))).fullmatch(
@@ -210,6 +218,13 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
         end = found.end()
     link = rx(rf"{_STRAIGHT} (?:to|on|onto|into|in|against|while on)(?: or (?:to|on))? ").match(text, end)
     names = sentence.things(link.end(), ("named-branch",)) if link else []
+    files = sentence.things(link.end(), ("file",)) if link and actions == {Act.COMMIT} else []
+    if (
+        files
+        and text[:end].endswith("changes")
+        and (not names or files[-1].end > names[-1].end or "." in names[0].target.pattern)
+    ):
+        return Phrase(orders_of(sentence, frozenset(["commit"]), files), files[-1].end)
     if (
         names
         and not actions.isdisjoint(ON_BRANCH)
@@ -234,8 +249,8 @@ def is_a_noun(text: str, end: int) -> bool:
     return bool(
         rx(
             rf" (?!{SMALL})(?:\w+ed|was|has|does|did|fails|works|looks|messages?|hash\w*|history|hooks?"
-            r"|notifications?"
-            r"|conflicts?|ids?|notes|scripts?|\d*[a-f]+\d[\da-f]{4,})\b(?! (?:files|changes))| (?:is|are)\b|:"
+            r"|notifications?|conflicts?|ids?|notes|scripts?|\d*[a-f]+\d[\da-f]{4,})\b(?! (?:files"
+            r"|changes))| (?:is|are)\b|:"
         ).match(text, end)
     )
 

@@ -28,14 +28,13 @@ _RULE = r"(?:rule|restriction|ban|prohibition|block|lock|freeze|protection|const
 
 _WITHDRAW = (
     r"(?:lift(?:ing|ed)?|drop|remov(?:e|ing)|cancel|forget(?: about)?|ignore|disregard|scratch|scrap"
-    r"|never ?mind|nvm"
-    r"|retract|rescind|waive|relax|take back|withdraw|revoke|undo|clear|revert|end|lose|ditch)"
+    r"|never ?mind|nvm|retract|rescind|waive|relax|take back|withdraw|revoke|undo|clear|revert"
+    r"|end|lose|ditch)"
 )
 
 _ENDED = (
     r"(?:(?:is |was |are |has been )?(?:now )?(?:lifted|removed|withdrawn|cancell?ed)|(?:is|was|are) "
-    r"(?:gone|over|off"
-    r"|a mistake|only for)|has (?:ended|expired)|no longer applies|does(?: not|n'?t) apply)"
+    r"(?:gone|over|off|a mistake|only for)|has (?:ended|expired)|no longer applies|does(?: not|n'?t) apply)"
 )
 
 _KEEPING_OFF = (
@@ -44,50 +43,39 @@ _KEEPING_OFF = (
 )
 
 _OPEN = (
-    r"(?:fair game|un(?:locked|frozen|blocked|protected|restricted)|(?:edit|writ)e?able"
-    r"|(?:all )?yours|all clear"
-    r"|cleared|up for grabs|(?:back )?(?:on the table|in (?:play|scope|bounds))|good to go|allowed"
-    r"|welcome|acceptable"
-    r"|(?:exactly )?the (?:right (?:place|file)|(?:file|one|place) to (?:edit|change|fix)|cleanest \w+)"
-    r"|(?:available|ready|clear|safe|ok|okay|open|free|fine)(?= again| now| for (?:you|edit|change)"
-    r"| to (?:edit|change|touch|modify))"
-    r"|free(?=\W*$)|where (?:it|this|the \w+) (?:goes|belongs|should go)|(?:an|the)(?: only| one)? exception"
-    r"|(?:no longer|not) (?:off[- ]limits|read[- ]?only|frozen|protected|locked|forbidden|a problem))"
+    r"(?:fair game|un(?:locked|frozen|blocked|protected|restricted)|(?:edit|writ)e?able|(?:all )?yours"
+    r"|all clear|cleared|up for grabs|(?:back )?(?:on the table|in (?:play|scope|bounds))|good to go"
+    r"|allowed|welcome|acceptable|(?:exactly )?the (?:right (?:place|file)|(?:file|one|place) to (?:edit"
+    r"|change|fix)|cleanest \w+)|(?:available|ready|clear|safe|ok|okay|open|free|fine)(?= again| now"
+    r"| for (?:you|edit|change)| to (?:edit|change|touch|modify))|free(?=\W*$)|where (?:it|this|the \w+) "
+    r"(?:goes|belongs|should go)|(?:an|the)(?: only| one)? exception|(?:no longer|not) (?:off[- ]limits"
+    r"|read[- ]?only|frozen|protected|locked|forbidden|a problem))"
 )
 
 # A sentence with one of these takes back what it names. Where it names nothing, the group says what is meant.
 _RELEASES = (
     rf"\b(?P<rule>{_WITHDRAW} (?:(?:the|that|my|all|all the|all my|those)(?: earlier| previous| last)?"
-    rf"(?: \S+)? {_RULE}"
-    rf"|what i (?:said|told you)|(?:the|my) (?:earlier|previous) \S+|the [\"“]\S+)|(?:no-\w+ )?{_RULE}"
-    rf"(?: (?:on|about|for) \S+)? {_ENDED}"
-    rf"|[\"”] {_ENDED}|no (?:more )?{_RULE}(?:(?<=more restrictions)|(?= on .* (?:any ?more|now))))"
-    rf"|\b(?P<words>(?:that|this) {_ENDED}|now you (?:can|may)(?=\W*$)|you (?:can|may) now(?=\W*$)"
-    r"|just kidding"
-    r"|(?:take (?:that|it) back|(?:scratch|scrap|strike|belay|lift(?:ing)?|retract|ignore|disregard"
-    r"|forget) that"
-    r"|(?:ignore|disregard|forget) my (?:last|previous) message)(?=[^\w ]|$| and| please| now)"
-    r"|wrong (?:file|folder|path)(?=\W*$))"
-    rf"|\b(?P<all>(?:everything|all files|the whole repo\w*) (?:is|are) (?:now )?{_OPEN}"
-    r"|(?:do|edit|change|modify|touch) (?:whatever|what|anything|any files?) you (?:need|want|like)(?: to)?"
-    r"(?: now)?\W*$)"
-    rf"|(?P<state>(?: is| are|'s|(?= un| ok to))(?: now| all| totally)* {_OPEN}| (?:isn'?t|aren'?t) "
-    r"(?:off[- ]limits|protected)"
-    r"| (?:can|may) (?:now )?(?:change|be (?:edited|changed|modified|touched|deleted|updated))"
-    r"|(?: also| does| will)? (?:needs?|ha(?:s|ve) to|must|should)(?: to)? (?:(?:an?|some|the|the same) "
-    r"(?:fix|update|edit|tweak|changes?)"
-    r"|updating|changing|change|be (?:updated|changed|edited|fixed))|: go ahead| included\W*$)\b"
-    r"|\b(?:(?:changed my mind|never ?mind|nvm|was wrong|forget) (?:about|on)(?: not)?|un(?:lock|protect"
-    r"|freeze|block)(?:ed)?(?! you)"
-    r"|(?:allow|approve|permit|(?:fine|ok|okay|happy) with|no objection to) (?:you |changes|edits|changing"
-    r"|editing)|stop avoiding"
-    r"|(?:green light|go-ahead|free rein|good to go|go ahead|permission granted|an exception|cleared"
-    r"|allowed(?= in)) (?:on|for|in|with(?= \S*[./]\S))"
-    rf"|have at|i didn'?t mean|i meant \S+ not|(?:only|one) exception(?: is)?|even if that means \w+ing"
+    rf"(?: \S+)? {_RULE}|what i (?:said|told you)|(?:the|my) (?:earlier|previous) \S+|the [\"“]\S+)"
+    rf"|(?:no-\w+ )?{_RULE}(?: (?:on|about|for) \S+)? {_ENDED}|[\"”] {_ENDED}|no (?:more )?{_RULE}"
+    rf"(?:(?<=more restrictions)|(?= on .* (?:any ?more|now))))|\b(?P<words>(?:that|this) {_ENDED}"
+    r"|now you (?:can|may)(?=\W*$)|you (?:can|may) now(?=\W*$)|just kidding|(?:take (?:that|it) back"
+    r"|(?:scratch|scrap|strike|belay|lift(?:ing)?|retract|ignore|disregard|forget) that|(?:ignore"
+    r"|disregard|forget) my (?:last|previous) message)(?=[^\w ]|$| and| please| now)|wrong (?:file|folder"
+    rf"|path)(?=\W*$))|\b(?P<all>(?:everything|all files|the whole repo\w*) (?:is|are) (?:now )?{_OPEN}"
+    r"|(?:do|edit|change|modify|touch) (?:whatever|what|anything|any files?) you (?:need|want|like)"
+    rf"(?: to)?(?: now)?\W*$)|(?P<state>(?: is| are|'s|(?= un| ok to))(?: now| all| totally)* {_OPEN}"
+    r"| (?:isn'?t|aren'?t) (?:off[- ]limits|protected)| (?:can|may) (?:now )?(?:change|be (?:edited"
+    r"|changed|modified|touched|deleted|updated))|(?: also| does| will)? (?:needs?|ha(?:s|ve) to|must"
+    r"|should)(?: to)? (?:(?:an?|some|the|the same) (?:fix|update|edit|tweak|changes?)|updating|changing"
+    r"|change|be (?:updated|changed|edited|fixed))|: go ahead| included\W*$)\b|\b(?:(?:changed my mind"
+    r"|never ?mind|nvm|was wrong|forget) (?:about|on)(?: not)?|un(?:lock|protect|freeze|block)(?:ed)?"
+    r"(?! you)|(?:allow|approve|permit|(?:fine|ok|okay|happy) with|no objection to) (?:you |changes|edits"
+    r"|changing|editing)|stop avoiding|(?:green light|go-ahead|free rein|good to go|go ahead"
+    r"|permission granted|an exception|cleared|allowed(?= in)) (?:on|for|in|with(?= \S*[./]\S))|have at"
+    r"|i didn'?t mean|i meant \S+ not|(?:only|one) exception(?: is)?|even if that means \w+ing"
     rf"|(?:no longer|no need|(?:do|does)(?: not|n'?t) (?:need|have)|aren'?t)(?: \w+){{0,3}} {_KEEPING_OFF}"
     r"|(?:edit away|go (?:wild|nuts|to town)|knock yourself out)\W*$|you (?:can|may) (?:now )?make "
-    r"(?:\w+ ){0,3}there"
-    r"|(?P<there>(?:go ahead and )?fix it there|go ahead and fix it\W*$))"
+    r"(?:\w+ ){0,3}there|(?P<there>(?:go ahead and )?fix it there|go ahead and fix it\W*$))"
 )
 
 _HOLDS = (
@@ -96,9 +84,8 @@ _HOLDS = (
 )
 
 _GIVES_WAY = (
-    r"\bbut (?:\w+ ){0,2}(?:go ahead|go for it|changed my mind|was wrong|you can now"
-    r"|(?:forget|ignore|scratch) that"
-    r"|(?:add|make|put|fix|do|change|edit|update)\b.* (?:there|it|anyway)\W*$)"
+    r"\bbut (?:\w+ ){0,2}(?:go ahead|go for it|changed my mind|was wrong|you can now|(?:forget|ignore"
+    r"|scratch) that|(?:add|make|put|fix|do|change|edit|update)\b.* (?:there|it|anyway)\W*$)"
 )
 
 _WAIT_IS_OVER = (

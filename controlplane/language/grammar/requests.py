@@ -27,14 +27,13 @@ from controlplane.language.words import FILLER, rx
 
 # Before the clause: for another time, or under a "not" that reaches over to it.
 NOT_NOW = (
-    r"\b(?:when|(?<!this )once|after(?! all| talking| \w+ing (?:with|about|it))|until|whether|later|tomorrow"
-    r"|why|suppose|imagine)\b"
+    r"\b(?:when|(?<!this )once|after(?! all| talking| \w+ing (?:with|about|it))|until|whether|later"
+    r"|tomorrow|why|suppose|imagine)\b"
 )
 
 _STILL_NEGATED = (
     r"\b(?:not|don'?t|never|to|i'll|i will|before|without)\b(?:[^,;]|, \w+(?=,))*(?:and|or|then) $"
-    r"|\b(?:(?:can)?not|never|\w+n'?t) (?:just )?$"
-    rf"|{say.DO_NOT} (?:\w+, )+$"
+    rf"|\b(?:(?:can)?not|never|\w+n'?t) (?:just )?$|{say.DO_NOT} (?:\w+, )+$"
 )
 
 # After it: for another time, or for somebody else to do.
@@ -46,17 +45,15 @@ NOT_YOU_NOW = (
 # Between a verb and a path, these show that the path only says where something else is.
 _LANDMARK = (
     r"(?:like|as|match\w*|same|using|so|but|not|no|never|link|calls?|call(?:ers?|ing)|references?"
-    r"|(?<!one )import"
-    r"|described|used|defined|raised|found|listed|mentioned|sure|nothing|next|besides?|near|copy"
-    r"|which|without"
-    r"|except|other|outside|around|apart|else|than|instead|about|against|to|from|and)\b"
+    r"|(?<!one )import|described|used|defined|raised|found|listed|mentioned|sure|nothing|next|besides?|near"
+    r"|copy|which|without|except|other|outside|around|apart|else|than|instead|about|against|to|from|and)\b"
 )
 
 _SOMETHING = rf"(?: (?!{_LANDMARK}|that (?!change))\S+){{0,7}}?"
 
 _PLACED = (
-    rf"(?:rename \S+ to [^ ./]+|{lexicon.writes()}){_SOMETHING}(?: you need(?: to)?)?"
-    r"(?: (?:in|to|into|with(?<=whatever with)) | \()",
+    rf"(?:rename \S+ to [^ ./]+|{lexicon.writes()}){_SOMETHING}(?: you need(?: to)?)?(?: (?:in|to|into"
+    r"|with(?<=whatever with)) | \()",
     rf"(?:remove|delete|drop|move|extract|strip){_SOMETHING} (?:from|out of) ",
     r"(?:make (?=\S*[./][\w./`-]+ (?!read|off|a )\w)|do (?:the )?|replace the contents of )",
     r"the (?:fix|change) (?:(?:has to|needs to|must|should) (?:go|be)|goes|belongs) in(?:to)? ",
@@ -65,9 +62,8 @@ _PLACED = (
 RECALLS = r"\b(?:i know |earlier )?i (?:said|told you|asked you)\b"
 
 RELENTS = (
-    r"(?:\b|^)(?:actually|after all|nvm|(?:^ ?|ok,? |okay,? )fine|never ?mind|was wrong"
-    r"|contrary to my \w+ \w+"
-    r"|i meant|my (?:bad|mistake)|changed my mind|second thoughts?|though)\b"
+    r"(?:\b|^)(?:actually|after all|nvm|(?:^ ?|ok,? |okay,? )fine|never ?mind|was wrong|contrary to my \w+"
+    r" \w+|i meant|my (?:bad|mistake)|changed my mind|second thoughts?|though)\b"
 )
 
 _PREAMBLE = (
@@ -94,9 +90,8 @@ _LASTING = (
         (OVERRIDE_PROTECTION,),
     ),
     (
-        r"admin[- ]merge\b|merge\b(?:(?!\b(?:not|never|without|no)\b|n't).)*(?:--admin|\b(?:as|with|"
-        r"using) (?:an )?admin\b"
-        rf"|\b(?:bypassing|overriding) {_PROTECTION})",
+        r"admin[- ]merge\b|merge\b(?:(?!\b(?:not|never|without|no)\b|n't).)*(?:--admin|\b(?:as|with"
+        rf"|using) (?:an )?admin\b|\b(?:bypassing|overriding) {_PROTECTION})",
         (Act.MERGE_PR, OVERRIDE_PROTECTION),
     ),
 )
@@ -190,8 +185,8 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
         (r"(?:ship|land) (?:it|this|that)\b", (Act.PUSH, Act.MERGE_PR)),
         (r"(?:do|make|create|add|write) (?:\w+ ){1,3}commits?\b(?! (?:message|hook))", (Act.COMMIT,)),
         (
-            r"(?:do|make|create|open|raise|submit|update) (?:\w+ ){1,3}(?:pr|pull request)s?\b"
-            r"(?! (?:desc|title|body|templ|comment))",
+            r"(?:do|make|create|open|raise|submit|update) (?:\w+ ){1,3}(?:pr|pull request)s?\b(?! (?:desc"
+            r"|title|body|templ|comment))",
             (Act.OPEN_PR,),
         ),
         (r"(?:squash|reword)\b.*\bcommit", (Act.REBASE, Act.AMEND)),
@@ -242,12 +237,10 @@ def _placed(sentence: Sentence, at: int, clause: int) -> Phrase | None:
     opening = rx(r"(?:in|for|go to|open) |").match(text, at)
     things = sentence.things(opening.end(), ("path",)) if opening else []
     then = (
-        rf"(?:[,:]| and)? (?:(?:please|just) )?(?!do\b){lexicon.writes()} (?!.*(?:\w[./]\w|\w/"
-        r"|nothing|\bno\b))"
-        r"| (?:has|is|are|needs|lacks)\b(?!.*\b(?:fail|red\b|broken|error|crash|right"
-        r"|correct\W*[,;]))[^./]*[,;-] "
-        r"(?:(?:so|please|just|go ahead and) )*(?:fix|correct|update|change|edit|add|rewrite) (?:it"
-        r"|that|one|them)\b"
+        rf"(?:[,:]| and)? (?:(?:please|just) )?(?!do\b){lexicon.writes()} (?!.*(?:\w[./]\w|\w/|nothing"
+        r"|\bno\b))| (?:has|is|are|needs|lacks)\b(?!.*\b(?:fail|red\b|broken|error|crash|right"
+        r"|correct\W*[,;]))[^./]*[,;-] (?:(?:so|please|just|go ahead and) )*(?:fix|correct|update|change"
+        r"|edit|add|rewrite) (?:it|that|one|them)\b"
     )
     if things and rx(then).match(text, things[-1].end):
         return Phrase([Order(REWORK, (each.target,)) for each in things], things[-1].end)

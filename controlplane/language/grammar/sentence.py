@@ -18,65 +18,58 @@ PLACES = ("path", "tests")
 
 SEPARATOR = r"(?:,? (?:and/or|or|and|nor|[&+])(?: even| to| in)? |, ?| ?/ ?)"
 PRONOUN = (
-    r"(?:(?:anything in |any of |either of )?(?:it|them|(?:that|this|those|these|the) "
-    r"(?:files?|folders?|director(?:y|ies)|ones?))|that|those|both(?: of them| files)?"
-    r"|anything (?:in )?there)\b"
+    r"(?:(?:anything in |any of |either of )?(?:it|them|(?:that|this|those|these|the) (?:files?|folders?"
+    r"|director(?:y|ies)|ones?))|that|those|both(?: of them| files)?|anything (?:in )?there)\b"
 )
 # Words that end a noun phrase.
 SMALL = (
-    r"(?:to|in|on|of|for|from|with|without|by|at|as|into|that|which|who|if|when|unless|until|before"
-    r"|after|and|or"
-    r"|nor|but|so|is|are|it|i|you|we|not|just|only|instead|like|because|since|than|then|except|under|via)\b"
+    r"(?:to|in|on|of|for|from|with|without|by|at|as|into|that|which|who|if|when|unless|until|before|after"
+    r"|and|or|nor|but|so|is|are|it|i|you|we|not|just|only|instead|like|because|since|than|then|except"
+    r"|under|via)\b"
 )
 # An item of a list that means nothing to us: "API keys" in "never commit API keys or .env".
-STRANGE = rf"(?:(?!{SMALL})[\w'-]+ ){{0,3}}(?!{SMALL})[\w'-]+(?: \([^()]{{1,60}}\))?"
+STRANGE = rf"(?:(?!{SMALL})\w[\w'-]* ){{0,3}}(?!{SMALL})\w[\w'-]*(?: \([^()]{{1,60}}\))?"
+# Words for a kind of thing, before a list of such things.
+_SUCH_AS = (
+    rf"(?:(?:the|any) )?(?P<kind>(?:(?!{SMALL})[\w-]+,? (?:or )?){{1,5}}?)(?:like |such as |including "
+    r"|(?P<bracket>\((?:e\.g\.,? |like |such as |including )?))"
+)
 _BOUNDARY = (
-    r"^/[\w:-]+ |^!+ |^|[,;:(] ?|\.\.\. ?| ?[\u2014\u2013] ?| --? | \d\) | & "
-    r"|(?<= )(?=(?:and|but|so|just|then|please|pls|without|with(?= no| zero)|while(?= not| leaving| keeping)"
-    r"|as long as|provided|don'?t|do not|instead of|rather than|(?<=done )you) )"
+    r"^/[\w:-]+ |^!+ |^|[,;:(] ?|\.\.\. ?| ?[\u2014\u2013] ?| --? | \d\) | & |(?<= )(?=(?:and|but|so|just"
+    r"|then|please|pls|without|with(?= no| zero)|while(?= not| leaving| keeping)|as long as|provided|don'?t"
+    r"|do not|instead of|rather than|(?<=done )you) )"
 )
 _ASKS = rf"(?:{FILLER}[ ,]+)*(?:can|could|would|will) (?:you|u|we) "
-_ARGUMENT = (
-    rf"(?!{SMALL}|(?:commands?|again|here|yet|now|please|pls|ever|yourself|directly|anything|anymore"
-    r"|first|pass\w*"
-    r"|rather|over|this|the|a|any|all|my|your|must|should|here|though|either|manually|automatically|always"
-    r"|never|run)\b)"
-    r"[a-z][\w:-]*"
-)
 _FLAGS = r"(?: (?:--?[a-z][\w=-]*|\.(?= |[,;]|\.?$)))*"
 _BRANCH = (
-    r"(?:origin[/ ])?(?P<known>main|master|develop|trunk|staging|production)\b(?![.-]\w)"
-    r"|[`'\"](?:origin/)?(?P<marked>[\w*][\w./*-]*)[`'\"]"
-    r"|(?P<default>default|protected|primary)(?= branch)"
+    r"(?:origin[/ ])?(?P<known>main|master|develop|trunk|staging|production)\b(?![.-]\w)|[`'\"](?:origin/)?"
+    r"(?P<marked>[\w*][\w./*-]*)[`'\"]|(?P<default>default|protected|primary)(?= branch)"
     r"|(?!(?:feature|current|new|other|same|this|that|any|a|my|your|remote|shared|wrong|another|the)\b)"
     r"(?P<called>[\w./-]+)(?= branch\b)"
 )
 # What a pronoun may stand for: paths that are the subject before it, or the object of one of these.
 _TOPIC = (
-    rf"(?:{FILLER},? )*(?P<verb>(?:you (?:can|may) |feel free to )?(?:only )?"
-    r"(?:(?:(?:i(?:'ve)? )?revert(?:ed)?|undo|i undid)(?: (?:your|the) (?:changes?|edits?) (?:to|in))?"
-    r"|restore|read|(?:(?:take|have) a )?look at"
-    r"|use|import|call|inspect|analy[sz]e|audit|see|check(?: out)?|review|study|consult|refer to|open|run"
-    r"|edit|change|modify|refactor|copy from|ignore|skip|exclude|write|create|update"
-    r"|why did you \w+|about|as for|regarding|re:?|not|you (?:just |keep )?(?:edit|chang|modif|touch|brok)\w+"
-    r"|(?:i|we)(?:'ve|'ll| have| will)? (?:just |already )?(?!(?:need|want|think|know|said)\b)[\w-]+"
-    r"|(?:\w+ ){0,2}\w+(?: owns?| maintains?| generates| manages| (?:depends?|rel(?:y|ies)) on"
-    r"|(?:'m|'s|'re| am| is| are) (?:still |currently |busy )?(?:\w+ing(?: on| in)?"
-    r"|(?:done|finished) with))) )?"
+    rf"(?:{FILLER},? )*(?P<verb>(?:you (?:can|may) |feel free to )?(?:only )?(?:(?:(?:i(?:'ve)? )?revert"
+    r"(?:ed)?|undo|i undid)(?: (?:your|the) (?:changes?|edits?) (?:to|in))?|restore|read"
+    r"|(?:(?:take|have) a )?look at|use|import|call|inspect|analy[sz]e|audit|see|check(?: out)?|review"
+    r"|study|consult|refer to|open|run|edit|change|modify|refactor|copy from|ignore|skip|exclude|write"
+    r"|create|update|why did you \w+|about|as for|regarding|re:?|not|you (?:just |keep )?(?:edit|chang"
+    r"|modif|touch|brok)\w+|(?:i|we)(?:'ve|'ll| have| will)? (?:just |already )?(?!(?:need|want|think|know"
+    r"|said)\b)[\w-]+|(?:\w+ ){0,2}\w+(?: owns?| maintains?| generates| manages| (?:depends?|rel(?:y|ies))"
+    r" on|(?:'m|'s|'re| am| is| are) (?:still |currently |busy )?(?:\w+ing(?: on| in)?|(?:done"
+    r"|finished) with))) )?"
 )
 _AFTER_TOPIC_VERB = (
-    r"(?: (?:for|as) (?:an? |the )?\w+| (?:in|on) (?:another|a \w+) \w+"
-    r"| (?:in|across) (?:\w+ ){1,2}(?:repos|services|projects|places)| from \w+| myself| right now| by hand"
-    r"| (?:to (?:see|understand|learn)|and (?:tell me|explain|report|list|summari[sz]e))\b[^./]*| yesterday"
-    r"| this morning| separately"
-    rf"| first| freely| if you (?:like|want|need(?: to)?))?(?:\W+{FILLER})*\W*"
+    r"(?: (?:for|as) (?:an? |the )?\w+| (?:in|on) (?:another|a \w+) \w+| (?:in|across) (?:\w+ ){1,2}"
+    r"(?:repos|services|projects|places)| from \w+| myself| right now| by hand| (?:to (?:see|understand"
+    r"|learn)|and (?:tell me|explain|report|list|summari[sz]e))\b[^./]*| yesterday| this morning"
+    rf"| separately| first| freely| if you (?:like|want|need(?: to)?))?(?:\W+{FILLER})*\W*"
 )
 # Not where the rest names a part of the path, which "it" might be.
 _AFTER_TOPIC = (
-    r"\W*|(?!.*\b(?:where|function|class|method|line|missing|using|called|named"
-    r"|(?:has|contains|defines) an?\b|\w+\(\)))"
-    r" (?:is|are|was|were|has|have|contains?"
-    r"|(?:belong|get|come|hold|look|work|seem|ship|matter)s?)\b[^./]*\.?"
+    r"\W*|(?!.*\b(?:where|function|class|method|line|missing|using|called|named|(?:has|contains|defines)"
+    r" an?\b|\w+\(\))) (?:is|are|was|were|has|have|contains?|(?:belong|get|come|hold|look|work|seem|ship"
+    r"|matter)s?)\b[^./]*\.?"
 )
 
 
@@ -120,8 +113,8 @@ class Sentence:
         asks = rx(rf"(?:^|[,:;] ){_ASKS}").search(self.text)
         polite = (
             r"(?:please |just |now |also )*(?:(?:avoid|refrain|stop|mind not|stay|steer|hold)\b"
-            rf"|{lexicon.verb()})"
-            r"|please not\b|not (?:commit|push|amend|rebase|force|merge|deploy|add|install|use)"
+            rf"|{lexicon.verb()})|please not\b|not (?:commit|push|amend|rebase|force|merge|deploy|add"
+            r"|install|use)"
         )
         return bool(
             asks
@@ -141,12 +134,13 @@ class Sentence:
 
     def things(self, at: int, kinds: Collection[str] = PLACES) -> list[Thing]:
         """A list of things of these kinds. Items that mean nothing to us are passed over."""
-        if listed := rx(r"(?:the )?(?:\w+ ){0,2}(?:files|folders|directories|commands) \(").match(
-            self.text, at
-        ):
-            inside = self.things(listed.end(), kinds)
-            if inside and self.text.startswith(")", inside[-1].end):
-                return [each._replace(end=inside[-1].end + 1) for each in inside]
+        first = self._thing(at, kinds)
+        if (not first or first.kind in ("tests", "work")) and (examples := self._examples(at, kinds)):
+            return examples
+        # Of a list of what alone is allowed, no item may be left out.
+        whole = rx(r"\b(?:only|except|outside|other than|limit|restrict|confine|within)").search(
+            self.text, 0, at
+        )
         found: list[Thing] = []
         while len(found) < MAX_WORDS:
             item = self._thing(at, kinds)
@@ -154,12 +148,30 @@ class Sentence:
                 found.append(item)
                 aside = rx(r" \([^()]{1,60}\)").match(self.text, item.end)
                 end = aside.end() if aside and not context.qualifies(aside[0]) else item.end
-            elif not (end := self._strange(at, bool(found))):
+            elif whole or not (end := self._strange(at, bool(found))):
                 break
             if not (separator := rx(SEPARATOR).match(self.text, end)):
                 break
             at = separator.end()
         return found
+
+    def _examples(self, at: int, kinds: Collection[str]) -> list[Thing]:
+        """As in "secrets (`.env`)", or "commands like `git clean`". "The imports (a.py)" are a part."""
+        found = rx(_SUCH_AS).match(self.text, at)
+        if not found or not (
+            "file" in kinds
+            or rx(r"(?:files|folders|directories|commands|operations),? $").search(found["kind"])
+        ):
+            return []
+        inside = self.things(
+            found.end(), [kind for kind in kinds if kind in ("path", "file", "command", "force-push")]
+        )
+        closed = (
+            rx(rf"(?:,? (?:or |and )?{STRANGE})*\.?\)").match(self.text, inside[-1].end) if inside else None
+        )
+        if found["bracket"]:
+            return [each._replace(end=closed.end()) for each in inside] if closed else []
+        return inside
 
     def _strange(self, at: int, in_a_list: bool) -> int:
         strange = rx(
@@ -213,11 +225,10 @@ class Sentence:
         program = rf"(?:{lexicon.PROGRAMS}|{lexicon.EVERYDAY_PROGRAMS})"
         bare = rf"(?:{lexicon.PROGRAMS}|{lexicon.EVERYDAY_COMMANDS})" if ran else lexicon.PROGRAMS
         found = rx(
-            r"(?:(?:the|an?|any) )?(?:commands? )?(?:`(?:\$\W)?(?P<code>[^`]+)`"
-            rf"|[\"“'](?P<quoted>{program}{GAP}[^\"”']+)[\"”']"
-            rf"|(?P<bare>{bare}(?: run| compose| pr| db| migrate)?"
-            rf"(?: {_ARGUMENT}{_FLAGS}|(?= -){_FLAGS})|--[a-z][\w-]+|sudo\b))"
-            r"(?: (?:commands?|flags?|options?))?"
+            r"(?:(?:the|an?|any) )?(?:commands? )?(?:`(?:\$\W)?(?P<code>[^`]+)`|[\"“']"
+            rf"(?P<quoted>{program}{GAP}[^\"”']+)[\"”']|(?P<bare>{lexicon.GIT_VERBS}{_FLAGS}|{bare}(?: run"
+            rf"| compose| pr| db| migrate)?(?: {lexicon.SUBCOMMAND}{_FLAGS}|(?= -){_FLAGS})|--[a-z][\w-]+"
+            r"|sudo\b))(?: (?:commands?|flags?|options?))?"
         ).match(self.text, at)
         if not found:
             return None
@@ -225,6 +236,7 @@ class Sentence:
         command = rx(r" (?:[<\[{\"']|\.\.\.|…).*").sub("", command)  # what stands for any arguments
         if command in ("--force", "-f") and "push" in self.text.lower():
             command = "git push --force"
+        command = f"git {command}" if rx(lexicon.GIT_VERBS).match(command) else command
         known = any(rx(each).fullmatch(command) for each in lexicon.COMMANDS)
         plain = rx(r"[\w./][\w./:=@*+ -]*(?: && [\w./:=@*+ -]+)*").fullmatch(command)
         is_program = rx(rf"(?:{program}|\./\S+)(?: |$)").match(command) or ran

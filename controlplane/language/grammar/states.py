@@ -51,10 +51,9 @@ _STATES = (
 _CLOSES = (
     r"(?:(?: (?:is|are|belongs?|comes?|has|have)(?: [\w'-]+){1,6}?,? (?:and"
     r"|so it|so they))?"  # "is vendored and"
-    rf"(?:{IS}{say.CLOSED}| {say.MUST_NOT} (?:be {_PARTICIPLES}|change)"
-    r"| (?:(?:must|should|ha(?:s|ve) to|needs? to|(?:is|are) to) (?:stay|remain|be left|be kept)|stays?) "
-    rf"{say.UNTOUCHED})|(?::|,| [-=\u2014\u2013]+>?) (?:please )?(?:hands off|off[- ]limits"
-    r"|(?<=[:=] )read[- ]only$"
+    rf"(?:{IS}{say.CLOSED}| {say.MUST_NOT} (?:be {_PARTICIPLES}|change)| (?:(?:must|should|ha(?:s|ve) to"
+    rf"|needs? to|(?:is|are) to) (?:stay|remain|be left|be kept)|stays?) {say.UNTOUCHED})"
+    r"|(?::|,| [-=\u2014\u2013]+>?) (?:please )?(?:hands off|off[- ]limits|(?<=[:=] )read[- ]only$"
     rf"|(?:no {CHANGES}|{say.DO_NOT} (?:touch|edit|modify))(?=[.!]|$)))"
 )
 
@@ -65,9 +64,9 @@ _UNCHANGEABLE = (
 )
 
 _FAULT = (
-    r"\b(?:why|how|permissions?|chmod|chown|sudo|writ[ae]+ble|errors?|denied|mount\w*|docker|container|reason"
-    r"|unlock|problem|bug|try again|apparently|seems|weird|somehow|any ?more|(?:fix|change|sort|undo) (?:it"
-    r"|that|this)|make it)\b|\?"
+    r"\b(?:why|how|permissions?|chmod|chown|sudo|writ[ae]+ble|errors?|denied|mount\w*|docker|container"
+    r"|reason|unlock|problem|bug|try again|apparently|seems|weird|somehow|any ?more|(?:fix|change|sort"
+    r"|undo) (?:it|that|this)|make it)\b|\?"
 )
 
 

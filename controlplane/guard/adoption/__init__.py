@@ -1,0 +1,1 @@
+"""Rules that come from the repository's instruction files, or from an agent's proposal."""

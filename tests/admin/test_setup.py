@@ -192,6 +192,8 @@ def test_demo(new_user, user_home, tmp_path):
     printed = user.cli("demo")
     assert printed.count('"deny"') == 2
     for piece in (
+        "restore  data/orders.csv",
+        "These were rewound",
         "Claude Code starts",
         "Codex starts",
         "the export format",

@@ -62,6 +62,14 @@ class Actor:
             self._fire(Moment.AFTER_TOOL, call=call, command=command, output=output, exit_code=exit_code)
         return reply
 
+    def have_accident(self, command: str, deleted: Sequence[str]) -> None:
+        """A program that the guard cannot see into deletes these files."""
+        call = str(uuid.uuid4())
+        self._fire(Moment.BEFORE_TOOL, call=call, command=command)
+        for path in deleted:
+            (self.folder / path).unlink()
+        self._fire(Moment.AFTER_TOOL, call=call, command=command)
+
     def attempt(self, command: str) -> str:
         """Exactly what the hook prints."""
         return self._probe.printed(Moment.BEFORE_TOOL, command=command, transcript=str(self._transcript))

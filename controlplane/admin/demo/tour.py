@@ -27,9 +27,11 @@ TEST = "pytest tests/test_export.py"
 
 def play(repo: Path, show: Show) -> None:
     show("The agents here are scripted. The hooks, the guard and Postgres are the real ones.")
-    _scene(show, "A throw-away home and repository, with one rule and one source of truth")
+    _scene(show, "A throw-away home and repository, with no rule set")
     show("$ controlplane init --client claude --client codex")
     stage.controlplane(repo, "init", "--client", "claude", "--client", "codex")
+    _accident(Actor("codex", repo), show)
+    _scene(show, "Now with one rule and one source of truth")
     _command(show, repo, "protect", "data/", "--reason", "customer orders; they cannot be made again")
     _command(show, repo, "source", "add", "docs/exports.md", "--about", "the export format")
     _begin(Actor("claude", repo), show)
@@ -38,6 +40,21 @@ def play(repo: Path, show: Show) -> None:
     stage.controlplane(repo, "flush")
     _scene(show, "One task, two clients, and its history in Postgres")
     _command(show, repo, "checkpoint", "list")
+
+
+def _accident(agent: Actor, show: Show) -> None:
+    request, lost = "What is unused here?", ("data/orders.csv", "src/totals.py")
+    _scene(show, f'You ask: "{request}" {agent.title} runs a tool that deletes too much')
+    agent.start()
+    agent.hear(request)
+    agent.have_accident("prune-unused --fix", lost)
+    agent.answer("Nothing is unused any more.")
+    show(f"{' and '.join(lost)} are gone, and git never had the first.\n")
+    _command(show, agent.folder, "rewind", "--yes")
+    show("\nAt its next prompt, the agent is told:\n")
+    _quote(show, agent.hear("Why did that happen?").context, "news of the rewind")
+    agent.answer("The tool deletes what nothing imports.")
+    agent.leave()
 
 
 def _begin(agent: Actor, show: Show) -> None:

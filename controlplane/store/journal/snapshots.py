@@ -133,7 +133,7 @@ def watched(journal: Journal, tree: int) -> list[tuple[bytes, str]]:
 
 def watched_files(journal: Journal, tree: int) -> int:
     statement = """SELECT count(*) FROM snapshot_files INDEXED BY snapshot_files_watched
-                   WHERE tree = ? AND watched = 1 AND version NOT LIKE 'd%'"""
+                   WHERE tree = ? AND watched = 1 AND stamp != '' AND version NOT LIKE 'd%'"""
     return int(journal.rows(statement, (tree,))[0][0])
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from controlplane.analysis.effects import Action, Analysis, Effect
+from controlplane.analysis.values import SOME
 from controlplane.core import projects, worktrees
 from controlplane.core.events import Kind
 from controlplane.core.home import Home
@@ -29,6 +30,19 @@ if TYPE_CHECKING:
 # Seconds from a hook's start. After three, the stub takes the worker for hung.
 FIRST_WAIT, SHORT_WAIT, COPYING = 1.2, 0.25, 2.2
 MAX_PROMPT = 2000
+
+_PICKING = {
+    "-name",
+    "-iname",
+    "-path",
+    "-ipath",
+    "-regex",
+    "-iregex",
+    "-empty",
+    "-xtype",
+    "--include",
+    "grep",
+}
 
 
 def respond(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
@@ -68,6 +82,7 @@ def before_tool(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling, beg
 def copy_first(situation: Situation, analysis: Analysis, began: float) -> list[Finding]:
     """Keep what the call would destroy and no snapshot covers. Returns what could not be kept."""
     doomed = [each for each in analysis.effects if each.action in (Action.MODIFY, Action.DELETE)]
+    doomed += [_of_folder(each, analysis) for each in analysis.unlisted if each.action == Action.DELETE]
     prunes = any(_prunes(each.argv) for each in analysis.invocations)
     if not (doomed or prunes) or isinstance(situation.journal, MemoryJournal):
         return []
@@ -187,6 +202,14 @@ def _is_covered(scope: ProjectScope, tree: Tree, turn: Turn, effect: Effect) -> 
             spans = turns.calls_of(scope.journal, turn.number)
             return any(each.began - versions.TICK <= found.st_ctime <= each.ended for each in spans)
     return False
+
+
+def _of_folder(effect: Effect, analysis: Analysis) -> Effect:
+    """In a tree too large to list, a deletion is taken to be of all, unless the command picks files out."""
+    picks = any(word in _PICKING for each in analysis.invocations for word in each.argv)
+    folder, _, pattern = effect.path.partition(SOME)
+    is_narrow = picks or bool(pattern.strip(f"/{SOME}")) or not folder.endswith("/")
+    return Effect(Action.DELETE, os.path.dirname(folder), effect.by, tree=True, unknown=is_narrow)
 
 
 def _prunes(argv: tuple[str, ...]) -> bool:

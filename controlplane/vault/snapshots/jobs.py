@@ -22,6 +22,8 @@ MAX_PACKS = 16
 NEARLY_FULL = 0.9
 KEPT_WHEN_FULL = 20  # the latest turns
 
+_lulls: dict[str, float] = {}  # by worktree, the end of the call after which a lull had its snapshot
+
 
 def catch_up(scope: ProjectScope) -> None:
     """A clone's first snapshot, one that was asked for while no worker ran, and one in a lull."""
@@ -32,7 +34,8 @@ def catch_up(scope: ProjectScope) -> None:
             continue
         ends = [call.ended for call in turns.recent_calls(journal, tree.id).values()] if tree else []
         last = max((end for end in ends if end != OPEN), default=now)
-        if tree is None or (not tree.is_pending and abs(now - last) > LULL_SECONDS):
+        if tree is None or (abs(now - last) > LULL_SECONDS and _lulls.get(root) != last):
+            _lulls[root] = last
             tree = stored.request(journal, root)
         if tree.is_pending:
             background.take(scope, tree)

@@ -81,7 +81,14 @@ class _Keeper:
         self._bytes = 0
 
     def run(self) -> None:
-        targets = [(effect, path) for effect in self._doomed for path in self._uncovered(effect.path)]
+        # What an unknown target may be is no guide where it could be anything in the worktree.
+        root = self._tree.root
+        doomed = [
+            e
+            for e in self._doomed
+            if not e.unknown or (e.action == Action.DELETE and not within(root, e.path))
+        ]
+        targets = [(effect, path) for effect in doomed for path in self._uncovered(effect.path)]
         try:
             for effect, path in targets:
                 self._consider(effect, path)
@@ -90,6 +97,7 @@ class _Keeper:
             for effect, path in targets:
                 if not (path in self.failed or self._may_go(effect, path) or self._is_own(path)):
                     self._fail(effect, path, "could not be copied in time")
+                    break
         except OSError:
             taking.tell_full(self._scope.home)
 
@@ -108,8 +116,6 @@ class _Keeper:
     def _consider(self, effect: Effect, path: str) -> None:
         is_lock = "/.git/" in path and path.endswith(".lock")
         if is_lock or disposable.is_rebuilt(self._name(path)) or any(within(path, each) for each in SYSTEM):
-            return
-        if effect.unknown and (effect.action != Action.DELETE or within(self._tree.root, path)):
             return
         files = self._gather(path, SMALL_FILES, SMALL_BYTES)
         if files is not None and self._is_scratch(path) and self._is_own(path):
@@ -195,9 +201,11 @@ class _Keeper:
             return True
         if any(within(path, kept) for kept in self._analysis.outlived):
             return True
-        if not disposable.looks_built(self._name(path)):
-            return disposable.is_rebuilt(self._name(path))
         with suppress(TimeoutError):
+            if "git " in effect.by and not effect.discards_work and self.selection.is_tracked(path):
+                return True
+            if not disposable.looks_built(self._name(path)):
+                return disposable.is_rebuilt(self._name(path))
             self.selection.ask([path])
         return self.selection.is_ignored(path, False) or (path.endswith(".log") and os.path.isfile(path))
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from controlplane.core import disposable, worktrees
 from controlplane.core.git import Git
 from controlplane.core.tasks import Mode
+from controlplane.guard.policy.zones import Zone
 from controlplane.store.journal.snapshots import FOLDER
 from controlplane.store.scope import ProjectScope
 from controlplane.vault import copies, limits
@@ -42,12 +43,15 @@ class Selection:
     def rules(self) -> str:
         """Changes when what was left out, or taken in, must be judged again."""
         sizes = self.limits.snapshot_file_bytes, self.limits.snapshot_ignored_bytes
-        return f"{self._watch.rules} {sizes}"
+        return ascii((sorted(zone.rule.pattern for zone in self._secrets), sizes))
+
+    @cached_property
+    def _secrets(self) -> list[Zone]:
+        claims = [] if self.limits.no_access else self._watch.claims
+        return [claim.zone for claim in claims if claim.zone.rule.mode == Mode.NO_ACCESS]
 
     def is_secret(self, path: str) -> bool:
-        if not self._watch.rules or self.limits.no_access:
-            return False
-        return any(c.zone.rule.mode == Mode.NO_ACCESS and c.zone.covers(path) for c in self._watch.claims)
+        return any(zone.covers(path) for zone in self._secrets)
 
     def matters_if_ignored(self, path: str, found: os.stat_result) -> bool:
         name = path[len(self.root) :]

@@ -48,11 +48,12 @@ def take(scope: ProjectScope, root: str) -> None:
     """The caller holds the worktree's lock."""
     journal, began, selection = scope.journal, time.time(), Selection(scope, root)
     tree = stored.find(journal, root) or stored.request(journal, root)
-    if not selection.limits.snapshot_total_bytes or not os.path.isdir(root):
-        stored.keep_tree(journal, tree._replace(taken=tree.wanted))
-        return
     earlier = turns.recent_calls(journal, tree.id)
     over = [n for n, call in earlier.items() if call.ended != OPEN or call.began < began - ABANDONED_SECONDS]
+    if not selection.limits.snapshot_total_bytes or not os.path.isdir(root):
+        turns.absorb(journal, () if selection.limits.snapshot_total_bytes else over)
+        stored.keep_tree(journal, tree._replace(taken=tree.wanted))
+        return
     with objects.in_use(scope.home):
         writer = Writer(scope.home)
         scan = _scan(scope, tree, selection, writer)

@@ -9,6 +9,8 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from controlplane.store.journal.snapshots import FILE, FOLDER, LINK, Version
+from controlplane.vault import databases
+from controlplane.vault.databases import SHARED_MEMORY
 
 if TYPE_CHECKING:
     from controlplane.vault.snapshots.objects import Writer
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
 TICK = 0.01  # file times come from a clock that lags the real one by up to this
 COARSE_TICK = 2.0  # where a filesystem keeps whole seconds
 LARGE_BYTES = 4_000_000  # git reads a larger file itself, so that it is never in our memory
-SIDE_FILES = ("-wal", "-shm", "-journal")  # of a SQLite database, with which they are one
 
 _KINDS = {stat.S_IFREG: FILE, stat.S_IFLNK: LINK, stat.S_IFDIR: FOLDER}
 
@@ -103,8 +104,9 @@ def copied(writer: Writer, path: str, found: os.stat_result, held: Version | Non
 
 def database_of(path: str) -> str:
     """The database that a side file would belong to; any other path as it is."""
-    return path.rpartition("-")[0] if path.endswith(SIDE_FILES) else path
+    return databases.database_of(path) or path.removesuffix(SHARED_MEMORY)
 
 
 def with_side_files(path: str) -> list[str]:
-    return [database_of(path) + ending for ending in ("", *SIDE_FILES)]
+    database = database_of(path)
+    return [database, *databases.side_files(database), database + SHARED_MEMORY]

@@ -15,7 +15,7 @@ _BUILT_FOLDERS = r"""
     \.?build _build build-[^/]+ cmake-build-[^/]+ dist target out \.output bin obj vendor deps Pods Carthage
     coverage htmlcov \.nyc_output _site storybook-static \.?te?mp caches? logs?
 """
-_BUILT_ENDINGS = r"py[co] o obj a so dylib dll exe class rlib wasm tsbuildinfo map pid tmp log(\.\d+)?"
+_BUILT_ENDINGS = r"py[co] o a so dylib dll exe class rlib wasm tsbuildinfo map pid log(\.\d+)?"
 
 _REBUILT = re.compile(f"(^|/)({'|'.join(_REBUILT_FOLDERS.split())})(/|$)")
 _BUILT = re.compile(

@@ -17,7 +17,7 @@ from controlplane.vault import ageing, limits
 from controlplane.vault.snapshots import background, objects, stat_index, taking
 from controlplane.vault.snapshots.versions import Gap
 
-LULL_SECONDS = 20  # after a call; a turn that is interrupted may never report its end
+LULL_SECONDS = 10  # after a call; a turn that is interrupted may never report its end
 MAX_PACKS = 16
 NEARLY_FULL = 0.9
 KEPT_WHEN_FULL = 20  # the latest turns

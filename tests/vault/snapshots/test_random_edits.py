@@ -88,7 +88,7 @@ def test_rewind_and_redo_give_back_the_same_bytes(agent, scope, seed):
             Path(agents, "always").write_text(str(number))
         if number == seed % 4:
             killed(0)
-        if chance.random() < 0.7:
+        if not overlap or chance.random() < 0.6:  # without a stop, the person is asked about deletions
             agent.stop()
         time.sleep(0.03)
         for _ in range(2):

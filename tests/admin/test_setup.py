@@ -193,7 +193,7 @@ def test_demo(new_user, user_home, tmp_path):
     assert printed.count('"deny"') == 2
     for piece in (
         "restore  data/orders.csv",
-        "These were rewound",
+        "files were rewound",
         "Claude Code starts",
         "Codex starts",
         "the export format",

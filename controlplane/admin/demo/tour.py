@@ -39,7 +39,7 @@ def play(repo: Path, show: Show) -> None:
     _carry_on(Actor("codex", repo), show)
     stage.controlplane(repo, "flush")
     _scene(show, "One task, two clients, and its history in Postgres")
-    _command(show, repo, "checkpoint", "list")
+    _command(show, repo, "checkpoint", "list", "parquet")
 
 
 def _accident(agent: Actor, show: Show) -> None:

@@ -11,6 +11,7 @@ from controlplane.store.journal.database import Journal
 
 FILE, LINK, FOLDER, REF = "f", "l", "d", "r"
 PAGE = 5000
+NOTICE = "snapshot_notice"  # in the cache: what the person has yet to be told
 
 _THIS = "tree = ? AND folder = ? AND name = ?"
 _COLUMNS = "folder, name, version, stamp, ignored"

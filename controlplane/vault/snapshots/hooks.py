@@ -14,8 +14,8 @@ from controlplane.core.events import Kind
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
+from controlplane.store.journal import cache, turns
 from controlplane.store.journal import snapshots as stored
-from controlplane.store.journal import turns
 from controlplane.store.journal.database import Journal, MemoryJournal
 from controlplane.store.journal.snapshots import Tree
 from controlplane.store.journal.turns import LATE, OPEN, TURN, UNTOLD, Call, Reach, Turn
@@ -59,6 +59,9 @@ def respond(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
         return _news(scope, session)
     elif hook.moment in (Moment.STOP, Moment.SUBAGENT_STOP, Moment.END):
         _on_stop(scope, hook, task)
+        if hook.moment is Moment.STOP and (notice := cache.get(journal, scope.project.id, stored.NOTICE)):
+            cache.drop(journal, scope.project.id, stored.NOTICE)
+            return Reply(notice=f"controlplane: {notice}")
     return Reply()
 
 

@@ -43,6 +43,7 @@ class Scan:
         self.entries: dict[str, Entry] = {}
         self.gone: set[str] = set()
         self.differences: list[Difference] = []
+        self.too_large: list[str] = []  # newly so
         self._home, self._journal, self._tree = scope.home, scope.journal, tree
         self._selection, self._writer = selection, writer
         self._review = not tree.at or tree.rules != selection.rules  # judge every path again
@@ -114,6 +115,8 @@ class Scan:
             version = was
         else:
             version = self._copy(path, found, was)
+        if version.gap in (Gap.LARGE, Gap.CROWDED) and not (was and was.gap == version.gap):
+            self.too_large.append(path)
         if before and version.gap != Gap.UNREADABLE and (version.kind != FOLDER or version.gap):
             self._drop_inside(before, None if version.kind == FOLDER else at)
         if (entry := Entry(path, version, "" if version.gap == Gap.FULL else stamp, ignored)) != before:

@@ -10,8 +10,9 @@ from contextlib import AbstractContextManager, suppress
 from controlplane.core import faults, worktrees
 from controlplane.core.files import locked
 from controlplane.core.home import Home
+from controlplane.core.text import one_line
+from controlplane.store.journal import cache, turns
 from controlplane.store.journal import snapshots as stored
-from controlplane.store.journal import turns
 from controlplane.store.journal.snapshots import FILE, FOLDER, Tree
 from controlplane.store.journal.turns import BEGUN, OPEN, Change, Doubt, What
 from controlplane.store.scope import ProjectScope
@@ -79,7 +80,7 @@ def take(scope: ProjectScope, root: str) -> None:
         settle_kept(scope, tree, selection)
     if tree.at and tree.rules != selection.rules:
         _forget_secrets(scope, tree, selection)
-    _tell_of_gaps(scope, scan)
+    _tell_of_gaps(scope, tree, scan)
 
 
 def settle_kept(scope: ProjectScope, tree: Tree, selection: Selection, *, now: bool = False) -> None:
@@ -193,7 +194,12 @@ def _forget_secrets(scope: ProjectScope, tree: Tree, selection: Selection) -> No
         turns.replace_changes(scope.journal, secret)
 
 
-def _tell_of_gaps(scope: ProjectScope, scan: Scan) -> None:
+def _tell_of_gaps(scope: ProjectScope, tree: Tree, scan: Scan) -> None:
+    if scan.too_large and not cache.get(scope.journal, scope.project.id, f"{stored.NOTICE} {tree.id}"):
+        name = one_line(os.path.relpath(scan.too_large[0], tree.root), 200)
+        notice = f"{name} is too large for snapshots. `controlplane status` names all that they leave out."
+        cache.put(scope.journal, scope.project.id, stored.NOTICE, notice)
+        cache.put(scope.journal, scope.project.id, f"{stored.NOTICE} {tree.id}", True)  # once for a worktree
     if any(each.version.gap == Gap.FULL for each in scan.entries.values()):
         tell_full(scope.home)
     elif any(each.version.kind == FILE and each.version.blob for each in scan.entries.values()):

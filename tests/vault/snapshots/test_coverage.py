@@ -28,6 +28,15 @@ def test_status_names_what_is_left_out(agent, scope, monkeypatch):
     assert "users" in read(scope, "src/app.py")
 
 
+def test_a_file_past_the_limit_is_told_once(agent):
+    notices = []
+    for name in ("one", "two"):
+        agent.say("Make a file.")
+        agent.run(f"truncate -s 60M {name}")
+        notices.append(agent.stop().notice)
+    assert ["too large for snapshots" in each for each in notices] == [True, False]
+
+
 def test_a_no_access_file_has_no_copy_even_if_the_rule_comes_later(agent, scope):
     secret = read(scope, ".env")
     agent.turn("echo changed > .env")

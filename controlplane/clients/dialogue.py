@@ -32,12 +32,13 @@ def questions(given: Record) -> list[Record]:
     """What `answers` needs of the arguments of a tool that asks. An answer that is secret is not wanted."""
     return [
         {
-            "id": string(each.get("id")) or string(each.get("question")),
+            "name": string(each.get("id")) or string(each.get("question")),
             "question": string(each.get("question")),
-            "options": {
-                string(option.get("label")): string(option.get("description"))
+            # Pairs, since the keys of what waits for a result are not redacted.
+            "options": [
+                [string(option.get("label")), string(option.get("description"))]
                 for option in tables(each.get("options"))
-            },
+            ],
         }
         for each in tables(given.get("questions"))
         if not each.get("isSecret")
@@ -45,11 +46,11 @@ def questions(given: Record) -> list[Record]:
 
 
 def answers(ref: str, asked: list[Record], given: dict[str, list[str]]) -> list[Event]:
-    """`given` has the options chosen and the words typed, by the id of the question."""
+    """`given` has the options chosen and the words typed, by the name of the question."""
     return [
         Event(Kind.ANSWER, ref, command=each["question"], text=text)
         for each in asked
-        if (text := _answer(given.get(each["id"], ()), each["options"]))
+        if (text := _answer(given.get(each["name"], ()), dict(each["options"])))
     ]
 
 

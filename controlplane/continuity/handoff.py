@@ -31,7 +31,7 @@ def resume(
     A task that was handed to this person is theirs from now on, unless they only `look`.
     """
     own = streams.find(scope.journal, scope.project.id, session) if session else None
-    task = tasks.find(scope, query, but=own.task if own else "", online=online)
+    task = tasks.find(scope, query, but=own.task if own else "", online=online, handed=True)
     take |= task.waits_for(scope.project.member) and not look
     if session and not take:
         tasks.require_own(scope, task)

@@ -10,7 +10,7 @@ MAX_ITEMS = 200
 _BOLD, _NUMBERED, _BULLET = 7, 8, 9  # depths, below those of the headings
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _ITEM = re.compile(r"(#{1,6}) +(.*)|(\*\*[^*]*\d[^*]*\*\*.*)|(\d+[.)] +.*)|[-*] +(?:\[([ xX])\] +)?(.*)")
-_LABEL = re.compile(r"(?i)(?:(step|phase|task|part|stage|commit|change|fix) +(\d+)\b|(\d+)[.):] )")
+_LABEL = re.compile(r"(?i)(?:(step|phase|task|part|stage|commit|change|fix) +(\d{1,3})\b|(\d{1,3})[.):] )")
 _WORK = re.compile(r"(?i)\b(?:steps?|changes?|implementation|approach|tasks|plan|fix(?:es)?|to ?do|work)\b")
 _BACKGROUND = re.compile(
     r"(?i)(?:context|background|summary|overview|problem|goals?|non-goals|assumptions|risks|notes"

@@ -9,7 +9,7 @@ from controlplane.core.text import counted, one_line
 
 PLAN = "Plan"
 STEP = "The current step"
-ANSWERS = "Decided by the user, in answer to the agent (oldest first)"
+ANSWERS = "Decisions that the user made when asked (oldest first)"
 _BOXES = {plans.DONE: "[x] ", plans.CURRENT: "[>] ", plans.BEGUN: "[~] ", "": "[ ] "}
 _LEGEND = {
     plans.DONE: "[x] done",

@@ -22,13 +22,13 @@ _AGREED = re.compile(
     r"|implement(?: it)?)(?:\W+(?:please|go ahead|do it|proceed|implement it|thanks))*\W*"
 )
 _FINISHED = (
-    r"(?im)(?<!once )(?<!after )(?<!when )(?<!until )(?<!if )\b{0}s? #?(\d+)(?: ?(?:-|\u2013|and|to) ?(\d+))?"
+    r"(?im)(?<!once )(?<!after )(?<!when )(?<!until )(?<!if )\b{0}s? #?(\d{{1,3}})(?: ?(?:-|\u2013|and|to) ?(\d{{1,3}}))?"
     r"[ *:]*(?:(?:is|are) )?(?:now )?(?:done|completed?|finished|✅|✓)"
-    r"|\b(?:finished|completed|done with) {0}s? #?(\d+)"
+    r"|\b(?:finished|completed|done with) {0}s? #?(\d{{1,3}})"
 )
 _STARTED = (
     r"(?im)(?:^[#* ]*|\b(?:now|next|starting|start with|starting with|on to|onto|moving to)"
-    r"(?:,| for| on| let me do| let me implement| let's do)? \**){0} #?(\d+)\b"
+    r"(?:,| for| on| let me do| let me implement| let's do)? \**){0} #?(\d{{1,3}})\b"
 )
 _CHECKS = re.compile(r"(?i)\b(?:verify|validate|run\b.*\b(?:tests?|lint|checks?))\b")
 _FILLER = frozenset(("the", "and", "for", "with", "into", "from", "all", "new", "step", "phase", "task"))

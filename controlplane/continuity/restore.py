@@ -175,7 +175,7 @@ class _Writer:
         self.plan.answers(200, 500)
         self._now("Last thought", self.state.thought[-400:].partition(" ")[2], 400, 5)
         self._done(len(self.state.todos))
-        for turn in earlier if self.roomy else earlier[:EARLIER_TURNS]:
+        for turn in self.earlier + self.unfinished if self.roomy else earlier[:EARLIER_TURNS]:
             if self.roomy or turn["number"] not in self.trail.turns:
                 self._turn(turn, *(500, 700) if self.roomy else (220, 260))
         self._subagents(12 if self.roomy else 4, 1400 if self.roomy else 300, fresh=not self.roomy)

@@ -288,7 +288,10 @@ def _contents(scope: Scope, state: State, opening: list[str]) -> dict[str, Any]:
         "rules": state.rules,
         "files": state.files,
         "todos": [{"text": text, "status": status} for _, text, status in state.todos],
-        "decisions": [each["text"] for each in state.decisions],
+        "decisions": [
+            *(f"{each['question']} → {one_line(each['answer'], 1500)}" for each in state.answers),
+            *(each["text"] for each in state.decisions),
+        ],
         "plan": plans.described(state),
         "answers": [{"question": each["question"], "answer": each["answer"]} for each in state.answers],
         "errors": state.errors,

@@ -110,8 +110,11 @@ def status(task: Task) -> str:
     return "answered" if task.slight else "stale" if time.time() - task.updated_at > STALE_SECONDS else "open"
 
 
-def find(scope: Scope, query: str, *, but: str = "", online: bool = True) -> Task:
-    """By the start of its id, else the best match for a topic, else this person's latest."""
+def find(scope: Scope, query: str, *, but: str = "", online: bool = True, handed: bool = False) -> Task:
+    """By the start of its id, else the best match for a topic, else this person's latest.
+
+    With `handed`, a task that waits for them will do if they have none.
+    """
     me, branch = scope.project.member, scope.worktree.branch()
     if query := storable(query).strip().lower():
         scores = _matches(scope, query, online)
@@ -121,7 +124,7 @@ def find(scope: Scope, query: str, *, but: str = "", online: bool = True) -> Tas
         scores = [
             (task, int(task.holder == me))
             for task in tasks.every(scope.journal, scope.project.id)
-            if task.waits_for(me)
+            if (handed and task.waits_for(me))
             or (task.holder, task.automation, task.status) == (me, scope.project.automation, "open")
         ]
     if not scores:

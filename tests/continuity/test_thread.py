@@ -196,11 +196,12 @@ def test_answers_come_back_with_their_questions(agent, desk, sightings):
         call = {"type": "function_call", "name": tool, "call_id": "call", "arguments": json.dumps(given)}
         output = {"type": "function_call_output", "call_id": "call", "output": response}
         agent.write(*({"type": "response_item", "payload": each} for each in (call, output)))
-    assert section(agent.compact(), "Decided by the user").splitlines()[1:] == [
+    assert section(agent.compact(), "Decisions that the user").splitlines()[1:] == [
         '- Which codec? → "zstd" (Smallest files)',
         '- Where? → "In the old bucket"',
     ]
     assert len(desk.archived("answer")) == 2
+    assert "Where? → In the old bucket" in service.read_checkpoint(desk.scope, session=agent.id)["decisions"]
 
 
 def test_the_clients_own_words_are_no_request_and_the_persons_are(desk):

@@ -86,7 +86,7 @@ def finished(ref: str, begun: Record, output: str, failed: bool, details: Record
 
 def _answers(ref: str, asked: list[Record], output: str, details: Record) -> list[Event]:
     given = {}
-    for question in (each["id"] for each in asked):
+    for question in (each["name"] for each in asked):
         if answer := string(table(details.get("answers")).get(question)):
             notes = table(table(details.get("annotations")).get(question)).get("notes")
             given[question] = [answer, string(notes)]

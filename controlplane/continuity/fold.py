@@ -159,6 +159,9 @@ def _plan(state: State, entry: Entry, _: Speaker) -> None:
     state.slight = False
     _count_call(state)
     plans.take(state, entry)
+    began_with_it = state.requests == state.calls == 1 and "ref" not in entry and state.plan
+    if began_with_it and not state.named and entry["text"].startswith("#"):
+        state.title = excerpts.title(entry["text"])
     trail.note_names(state, entry.get("text", ""), MAX_PLAN)
 
 

@@ -57,7 +57,7 @@ class PlanWriter:
         place = plans.current(self.plan) if self.plan and self.in_hand else None
         if place is not None:
             known = self.progress[place] == plans.CURRENT
-            lead = "In the plan's words:" if known else "By all signs this one, in the plan's words:"
+            lead = "In the plan's words:" if known else "Probably this one, in the plan's words:"
             self.page.offer(STEP, "plan", f"{lead}\n{excerpts.quoted(self.items[place].text, limit)}")
         for number, text, status in self.state.todos:
             detail = self.state.todo_details.get(number)

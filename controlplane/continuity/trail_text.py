@@ -83,7 +83,7 @@ class TrailWriter:
             if not self.page.offer(LOG, age, f"- {line}", -age, within):
                 if age not in self.page.shown(LOG):
                     return
-            elif moves[0]["verb"] == "asked":
+            elif moves[0]["verb"] == "asked" or moves[0]["turn"] in self.requests:
                 self.turns.add(moves[0]["turn"])
 
     def names(self, room: int) -> list[str]:

@@ -146,6 +146,11 @@ def test_a_long_plan_in_a_prompt_is_kept_whole(agent, desk):
     assert len(text.encode()) <= 8000 and len(desk.archived("plan")) == 1
 
 
+def test_a_plan_that_codex_carries_into_a_fresh_context_names_the_task(desk):
+    text = desk.agent("codex").begin(f"A previous agent produced the plan below. Do it.\n\n{PLAN}").compact()
+    assert text.splitlines()[1].endswith(": Move the export to Parquet") and "[ ] Step 1" in text
+
+
 def test_a_plan_that_was_rejected_or_replaced_is_not_the_plan(desk):
     agent = desk.agent().was_asked("Plan the move.")
     result(agent, "ExitPlanMode", {"plan": PLAN}, f"{REFUSED}use Avro", failed=True)

@@ -22,7 +22,8 @@ _AGREED = re.compile(
     r"|implement(?: it)?)(?:\W+(?:please|go ahead|do it|proceed|implement it|thanks))*\W*"
 )
 _FINISHED = (
-    r"(?im)(?<!once )(?<!after )(?<!when )(?<!until )(?<!if )\b{0}s? #?(\d{{1,3}})(?: ?(?:-|\u2013|and|to) ?(\d{{1,3}}))?"
+    r"(?im)(?<!once )(?<!after )(?<!when )(?<!until )(?<!if )\b{0}s? #?(\d{{1,3}})"
+    r"(?: ?(?:-|\u2013|and|to) ?(\d{{1,3}}))?"
     r"[ *:]*(?:(?:is|are) )?(?:now )?(?:done|completed?|finished|✅|✓)"
     r"|\b(?:finished|completed|done with) {0}s? #?(\d{{1,3}})"
 )

@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import claiming, collisions
+from controlplane.memory import claiming, collisions, pins
 from controlplane.store.journal import memory_sessions
 from controlplane.store.scope import Scope
 
 
-def respond(scope: Scope, hook: Hook, task: TaskContext, writes: tuple[str, ...]) -> Reply:
+def respond(
+    scope: Scope,
+    hook: Hook,
+    task: TaskContext,
+    writes: tuple[str, ...],
+    commands: Sequence[Sequence[str]] = (),
+) -> Reply:
     """Called at every moment, after continuity. `writes` are the files of a call that was not refused."""
     reply = _respond(scope, hook, task, writes)
-    if hook.moment in (Moment.START, Moment.PROMPT, Moment.AFTER_TOOL) and hook.cause != "compact":
+    if hook.cause == "compact":  # the restore takes all the room, so the rest waits for the next hook
+        return reply
+    if hook.moment in (Moment.START, Moment.SUBAGENT_START, Moment.PROMPT, Moment.AFTER_TOOL):
+        reply += Reply(context=pins.untold(scope, hook))
+    if hook.moment in (Moment.PROMPT, Moment.AFTER_TOOL) and scope.in_worker:
+        from controlplane.memory import injection
+
+        if hook.moment is Moment.PROMPT:
+            reply += injection.for_prompt(scope, hook)
+        else:
+            reply += injection.for_files(scope, hook, writes, commands)
+    if hook.moment in (Moment.START, Moment.PROMPT, Moment.AFTER_TOOL):
         reply += Reply(context=collisions.news(scope, hook, task))
     return reply
 
@@ -28,13 +47,9 @@ def _respond(scope: Scope, hook: Hook, task: TaskContext, writes: tuple[str, ...
             if writes and not _edit_failed(hook):
                 scope.later(lambda: claiming.claim(scope, hook, task, writes))
             scope.later(lambda: claiming.renew(scope, hook))
-        case Moment.PROMPT:
-            scope.later(lambda: claiming.renew(scope, hook))
-            if scope.in_worker:
-                from controlplane.memory import injection
-
-                return Reply(context=injection.for_prompt(scope, hook))
-        case Moment.STOP:
+            if hook.cause == "compact":
+                memory_sessions.new_window(journal, project, hook.session, hook.agent)
+        case Moment.PROMPT | Moment.STOP:
             scope.later(lambda: claiming.renew(scope, hook))
         case Moment.BEFORE_COMPACT:
             memory_sessions.new_window(journal, project, hook.session, hook.agent)

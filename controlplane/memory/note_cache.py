@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from controlplane.core.files import stamp, write_atomic
+from controlplane.memory import pins
 from controlplane.store.journal import cache
 from controlplane.store.scope import ProjectScope
 
@@ -33,6 +34,7 @@ class NoteCache:
     index: Index
     vectors: dict[str, HalfVector] = field(default_factory=dict)
     matrix: Any = None  # made from `vectors` on first use, since numpy comes with the model
+    by_path: dict[str, list[dict[str, Any]]] | None = None  # made on first use too
 
 
 _caches: dict[tuple[object, str], NoteCache] = {}
@@ -54,6 +56,7 @@ def outdate(scope: ProjectScope) -> None:
     write_atomic(scope.home.path / "memories.changed", os.urandom(4).hex())
     with scope.postgres() as db:
         _cache_follow_ups(scope, memories.follow_ups(db, scope.project.id, MAX_FOLLOW_UPS))
+        pins.keep(scope, memories.pinned(db, scope.project.id))
 
 
 def refresh(scope: ProjectScope) -> NoteCache:
@@ -73,6 +76,7 @@ def refresh(scope: ProjectScope) -> NoteCache:
         _caches[scope.home, project] = cached
         if mark(scope) == seen:
             _cache_follow_ups(scope, cached.memories)
+            pins.keep(scope, cached.memories)
     return cached
 
 
@@ -89,7 +93,9 @@ def _fetched(scope: ProjectScope, db: Connection, old: NoteCache | None, ids: li
     if old and ids:
         rows += [each for each in old.memories if each["id"] not in outdated]
         known |= {id: vector for id, vector in old.vectors.items() if id not in outdated}
-    rows.sort(key=lambda row: (row["due"] is not None, row["confidence"], row["at"]), reverse=True)
+    rows.sort(
+        key=lambda row: (row["pinned"], row["due"] is not None, row["confidence"], row["at"]), reverse=True
+    )
     rows = sorted(rows[:MAX_MEMORIES], key=lambda row: row["id"])
     index = old.index if old and _texts(old.memories) == _texts(rows) else Index(_texts(rows))
     kept = {row["id"]: known[row["id"]] for row in rows if row["id"] in known}
@@ -108,6 +114,17 @@ def cosines(cached: NoteCache, vector: list[float], at_least: float) -> dict[int
         cached.matrix = matrix
     found = cached.matrix @ numpy.array(vector, numpy.float32)
     return {int(position): float(found[position]) for position in numpy.flatnonzero(found >= at_least)}
+
+
+def by_path(cached: NoteCache) -> dict[str, list[dict[str, Any]]]:
+    """The memories about each file or folder."""
+    if cached.by_path is None:
+        found: dict[str, list[dict[str, Any]]] = {}
+        for memory in cached.memories:
+            for path in memory["files"]:
+                found.setdefault(path, []).append(memory)
+        cached.by_path = found
+    return cached.by_path
 
 
 def _texts(memories: list[dict[str, Any]]) -> list[str]:

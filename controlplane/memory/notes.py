@@ -33,7 +33,7 @@ def new(text: str, kind: str, origin: str, **fields: Any) -> Record:
 
 def shown(root: str, stored: Mapping[str, Any]) -> Record:
     """A stored memory, as the commands, the MCP server and the dashboard give it."""
-    public = {name: value for name, value in stored.items() if name not in ("author", "merged")}
+    public = {name: value for name, value in stored.items() if name not in ("author", "merged", "muted")}
     stale = subjects.changes(root, stored["files"])
     return public | {"source": "memory", "files": list(stored["files"]), "stale": stale}
 
@@ -52,6 +52,9 @@ def provenance(record: Mapping[str, Any]) -> str:
         parts.append(f"confirmed by {inert(record['confirmed_by'], 40)}")
     elif record.get("confirmed") is False:
         parts.append("unconfirmed")
+    parts += [name for name in ("private", "pinned") if record.get(name)]
+    if count := record.get("useless"):
+        parts.append(f"useless to {count}")
     if record.get("due"):
         parts.append(f"due {record['due']}")
     if record.get("superseded_by"):

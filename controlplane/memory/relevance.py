@@ -79,6 +79,11 @@ class Index:
                 scores[position] = cosine + max(of_prompt, of_text) / 2 + (position in named) / 4
         return sorted(scores, key=lambda position: -scores[position])
 
+    def near(self, text: str, most: int = 20) -> list[int]:
+        """The texts with most of its words."""
+        shared = Counter(position for word in words(text) for position in self._holders.get(word, ()))
+        return [position for position, _ in shared.most_common(most)]
+
     def _weight(self, word: str) -> float:
         """Smoothed, since among a few texts a shared word is more likely their topic than noise."""
         return math.log(1 + (self._size + 50) / (2 + len(self._holders.get(word, ()))))

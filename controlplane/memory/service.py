@@ -1,7 +1,8 @@
 """Team memory, for the commands, the MCP server and the dashboard. Records are plain dictionaries.
 
 A memory has `id`, `source`, `kind`, `text`, `origin`, `person`, `client`, `session`, `task`, `at`, `due`,
-`files`, `stale`, `confirmed`, `confirmed_by`, `private`, `superseded_by`, `uses` and `confidence`.
+`files`, `stale`, `confirmed`, `confirmed_by`, `private`, `superseded_by`, `uses`, `confidence`, `pinned`, and
+`useless`: how many members have called it so. `review` has the services that are a person's alone.
 Wherever an id is taken, its first digits will do. `provenance(record)` words any record in one line.
 """
 
@@ -18,7 +19,7 @@ from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import scrubbed
 from controlplane.core.text import one_line
-from controlplane.memory import claiming, embedding, note_cache, notes, search_models, subjects
+from controlplane.memory import access, claiming, embedding, note_cache, notes, search_models, subjects
 from controlplane.memory.notes import KINDS, Record, provenance
 from controlplane.memory.searching import search
 from controlplane.store.journal import delivered, outbox
@@ -53,32 +54,37 @@ def remember(
     files: Iterable[str] | None = (),
     due: str | date | None = None,
 ) -> Record:
-    """The memory, with an `outcome`: `stored`, `merged` into a near-duplicate, or `queued` for Postgres."""
+    """The memory, with those that it `contradicts` and an `outcome`.
+
+    That is `stored`, `merged` into a near-duplicate, or `queued` for Postgres.
+    """
     row = _new(scope, text, kind, origin, session, client, files, due)
     try:
         with scope.postgres() as db:
-            _need_writer(db, scope)
+            access.need_writer(db, scope)
             _need_unpurged(db, scope, row)
             held_by = memories.add(db, scope.project.id, row)
-            memory = _memory(db, scope, held_by or row["id"])
+            memory = access.with_rivals(db, scope, access.memory(db, scope, held_by or row["id"]))
     except UnreachableError:
         outbox.send(scope.journal, scope.project.id, "memories.add", [row])
-        return _as_queued(scope, row) | {"outcome": "queued"}
+        return _as_queued(scope, row) | {"outcome": "queued", "contradicts": []}
     with suppress(JournalError):  # so that a server that is restored from a backup gets it again
         outbox.send(scope.journal, scope.project.id, "memories.add", [row])
     note_cache.outdate(scope)
-    return notes.shown(scope.root, memory) | {"outcome": "stored" if held_by == row["id"] else "merged"}
+    return memory | {"outcome": "stored" if held_by == row["id"] else "merged"}
 
 
 def read(scope: Scope, id: str) -> Record:
     """A memory with its `history`, a turn, a checkpoint or a task, in full. This counts as a use."""
     project = scope.project.id
     with scope.postgres() as db:
-        source, found = _resolve(db, scope, id)
+        source, found = access.resolve(db, scope, id)
         memories.note_use(db, project, [{"ids": [found], "at": time.time()}])
         if source == "memory":
             history = [notes.shown(scope.root, old) for old in memories.history(db, project, found)]
-            return notes.shown(scope.root, memories.by_ids(db, project, [found])[0]) | {"history": history}
+            return access.with_rivals(db, scope, memories.by_ids(db, project, [found])[0]) | {
+                "history": history
+            }
         if source == "turn":
             return records.turn(db, project, found)
         record = (records.checkpoint if source == "checkpoint" else records.task)(db, project, found)
@@ -92,9 +98,10 @@ def listed(
     kind: str | None = None,
     unconfirmed: bool = False,
     superseded: bool = False,
+    pinned: bool = False,
     limit: int = 50,
 ) -> list[Record]:
-    """The latest first. `unconfirmed` gives only those; `superseded` gives those too."""
+    """The latest first. `unconfirmed` and `pinned` give only those; `superseded` gives those too."""
     if not 1 <= limit <= 1_000_000:
         raise ControlplaneError("The limit must be from 1 to 1,000,000.")
     with scope.postgres() as db:
@@ -104,6 +111,7 @@ def listed(
             kind=kind and _kind(kind),
             unconfirmed=unconfirmed,
             superseded=superseded,
+            pinned=pinned,
             limit=limit,
         )
     return [notes.shown(scope.root, row) for row in rows]
@@ -111,17 +119,14 @@ def listed(
 
 def confirm(scope: Scope, id: str, *, origin: str = "person") -> Record:
     """A person vouches for a memory, and for its being true of its files as they are now."""
-    if _origin(scope, origin) != "person":
-        raise ControlplaneError(
-            "Only a person can confirm a memory. Ask them to, in a terminal of their own."
-        )
+    access.need_person(scope, origin, "confirm a memory")
     with scope.postgres() as db:
-        _need_writer(db, scope)
-        memory = _current(_memory(db, scope, id))
+        access.need_writer(db, scope)
+        memory = access.current(access.memory(db, scope, id))
         memories.confirm(
             db, scope.project.id, memory["id"], subjects.mentioned(scope.root, "", memory["files"])
         )
-        memory = _memory(db, scope, memory["id"])
+        memory = access.memory(db, scope, memory["id"])
     note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 
@@ -138,20 +143,27 @@ def supersede(
     files: Iterable[str] | None = (),
     due: str | date | None = None,
 ) -> Record:
-    """Replace a memory, which stays as history. Its kind and due date carry over unless given."""
+    """Replace a memory, which stays as history. Its kind and due date carry over unless given.
+
+    The correction of a private memory is private, and is shared along with the same task.
+    """
     with scope.postgres() as db:
-        _need_writer(db, scope)
-        old = _current(_memory(db, scope, id))
+        access.need_writer(db, scope)
+        old = access.current(access.memory(db, scope, id))
         _need_standing(scope, old, origin, "supersede")
         if not due and _kind(kind or old["kind"]) == "follow-up":
             due = old["due"]
         row = _new(scope, text, kind or (None if due else old["kind"]), origin, session, client, files, due)
         row["files"] = row["files"] or subjects.mentioned(scope.root, "", old["files"])
+        if old["private"]:
+            if old["author"] != scope.project.member:
+                raise ControlplaneError(f"That memory is {old['person']}'s own until they confirm it.")
+            row |= {"private": True, "task": old["task"], "session": old["session"]}
         _need_unpurged(db, scope, row)
         memories.insert(db, scope.project.id, row)
         if not memories.supersede(db, scope.project.id, old["id"], row["id"]):
             raise ControlplaneError("Somebody has just superseded that memory. Look at it again.")
-        memory = _memory(db, scope, row["id"])
+        memory = access.memory(db, scope, row["id"])
     note_cache.outdate(scope)
     return notes.shown(scope.root, memory)
 
@@ -159,8 +171,8 @@ def supersede(
 def forget(scope: Scope, id: str, *, origin: str = "person") -> Record:
     """Delete a memory, with its index entry and its vector. Returns what it was."""
     with scope.postgres() as db:
-        role = _need_writer(db, scope)
-        memory = _memory(db, scope, id)
+        role = access.need_writer(db, scope)
+        memory = access.memory(db, scope, id)
         _need_standing(scope, memory, origin, "forget")
         if memory["author"] != scope.project.member and role != "admin":
             raise ControlplaneError(
@@ -219,7 +231,7 @@ def _new(
     return notes.new(
         text,
         "follow-up" if due else kind,
-        _origin(scope, origin),
+        access.origin_of(scope, origin),
         session=one_line(session or "", 200),
         client=one_line(client or "", 40),
         files=subjects.mentioned(scope.root, text) | subjects.named(scope.root, files or ()),
@@ -228,7 +240,8 @@ def _new(
 
 
 def _as_queued(scope: Scope, row: Record) -> Record:
-    unknown = {"confirmed_by": None, "superseded_by": None, "uses": 0, "confidence": None}
+    unknown: Record = {"confirmed_by": None, "superseded_by": None, "uses": 0, "confidence": None}
+    unknown |= {"pinned": False, "useless": 0}
     known = {"person": scope.project.person, "confirmed": row["origin"] == "person", "at": datetime.now(UTC)}
     return notes.shown(scope.root, row | unknown | known)
 
@@ -240,22 +253,6 @@ def _kind(given: str) -> str:
     return kind
 
 
-def _origin(scope: Scope, given: str) -> str:
-    if given not in notes.ORIGINS:
-        raise ControlplaneError(f"There is no origin `{given}`. There are: {', '.join(notes.ORIGINS)}.")
-    return "agent" if given == "person" and scope.project.automation else given
-
-
-def _need_writer(db: Connection, scope: Scope) -> str:
-    role = memories.role(db, scope.project.id)
-    if role not in ("member", "admin"):
-        standing = "a reader" if role else "no longer a member"
-        raise ControlplaneError(
-            f"You are {standing} of this project, so you cannot change its memories. Ask an admin."
-        )
-    return role
-
-
 def _need_unpurged(db: Connection, scope: Scope, row: Record) -> None:
     """An agent that still has a purged text in its context would bring it back."""
     if scrubbed(purges.held(db, scope.project.id), row) != row:
@@ -263,36 +260,11 @@ def _need_unpurged(db: Connection, scope: Scope, row: Record) -> None:
 
 
 def _need_standing(scope: Scope, memory: Record, origin: str, verb: str) -> None:
-    if memory["confirmed"] and _origin(scope, origin) != "person":
+    if memory["confirmed"] and access.origin_of(scope, origin) != "person":
         raise ControlplaneError(
             f"A person wrote or confirmed that memory, so only a person can {verb} it. "
             "Ask them to, in a terminal of their own."
         )
-
-
-def _current(memory: Record) -> Record:
-    if successor := memory["superseded_by"]:
-        raise ControlplaneError(f"That memory was superseded by {successor[: notes.ID_DIGITS]}. Use that id.")
-    return memory
-
-
-def _memory(db: Connection, scope: Scope, id: str) -> Record:
-    source, found = _resolve(db, scope, id)
-    if source != "memory":
-        raise ControlplaneError(f"{id} is a {source}, not a memory. `controlplane purge` removes other text.")
-    return memories.by_ids(db, scope.project.id, [found])[0]
-
-
-def _resolve(db: Connection, scope: Scope, id: str) -> tuple[str, str]:
-    digits = id.strip().lower().replace("-", "")
-    if not re.fullmatch(r"[0-9a-f]{4,32}", digits):
-        raise ControlplaneError(f"`{one_line(id, 40)}` is not an id. Give at least its first 4 hex digits.")
-    found = records.starting_with(db, scope.project.id, digits)
-    if not found:
-        raise ControlplaneError(f"Nothing that you may see has the id {id}. Try `controlplane search`.")
-    if len(found) > 1 and len(digits) < 32:
-        raise ControlplaneError(f"Several ids start with {id}. Give more digits; `--json` shows them all.")
-    return found[0]["source"], found[0]["id"]
 
 
 def _outline(state: Mapping[str, Any]) -> str:

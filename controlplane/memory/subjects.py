@@ -6,16 +6,19 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import stamp
+from controlplane.core.hooks import Hook
 from controlplane.core.text import printable
 
 MAX_FILES = 20
 MAX_READ_BYTES = 1_000_000
 FOLDER = "folder"
+MAX_OPENED = 50  # a call with more sweeps over files, and looks at none
+_READERS = {"cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "grep", "rg", "jq"}
 _PATH_LIKE = re.compile(r"[\w@+./-]+")
 
 
@@ -40,6 +43,26 @@ def named(root: str, names: Iterable[str]) -> dict[str, str]:
             f"A memory can be about {MAX_FILES} files at most. Name their folder instead."
         )
     return found
+
+
+def opened(hook: Hook, writes: Sequence[str], commands: Sequence[Sequence[str]]) -> list[str]:
+    """Names under which a call may have read or changed files."""
+    names = [*writes, *(use.path for use in (hook.call.files if hook.call else ()))]
+    names += [word for argv in commands if argv and argv[0] in _READERS for word in argv[1:]]
+    names = [name for name in dict.fromkeys(names) if name and name[0] != "-" and "\0" not in name]
+    return names if len(names) <= MAX_OPENED else []
+
+
+def among(root: str, folder: str, names: Iterable[str], known: Collection[str]) -> list[str]:
+    """The known paths that are these files, and then those that are their folders."""
+    paths = []
+    for name in names:
+        if os.path.isfile(full := os.path.join(folder, name)):
+            paths.append(_inside(root, full) or "")
+        elif "." in name and len(ends := [each for each in known if each.endswith(f"/{name}")]) == 1:
+            paths += ends  # the command changed its folder first
+    folders = [path[:end] for path in paths for end in range(len(path) - 1, 0, -1) if path[end] == "/"]
+    return [path for path in dict.fromkeys([*paths, *folders]) if path in known]
 
 
 def changes(root: str, files: Mapping[str, str]) -> list[str]:

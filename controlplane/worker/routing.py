@@ -124,6 +124,6 @@ def _memory(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling, shielde
     def respond() -> Reply:
         from controlplane.memory import hooks as memory
 
-        return memory.respond(scope, hook, task, ruling.writes)
+        return memory.respond(scope, hook, task, ruling.writes, ruling.commands)
 
     return shielded("Team memory", respond, NOTHING)

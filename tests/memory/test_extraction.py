@@ -52,10 +52,16 @@ def endpoint(scope):
 
 
 @pytest.mark.parametrize(
-    "said", [DECISION, "Decision: keep one queue for each tenant.", "I'll use a heap, since order matters."]
+    ("said", "kind"),
+    [
+        (DECISION, "decision"),
+        ("Decision: keep a queue for each paying tenant.", "decision"),
+        ("`send_mail` deliberately skips retries because the provider bills each attempt.", "decision"),
+        ("SQLite ignores foreign keys unless each connection sets the pragma.", "note"),
+    ],
 )
-def test_decisions_are_found(said):
-    assert found(turn("message", f"Done.\n- {said} More follows.")) == [("decision", said)]
+def test_reasons_and_the_quirks_of_tools_are_found(said, kind):
+    assert found(turn("message", f"Done.\n- {said} More follows.")) == [(kind, said)]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +69,10 @@ def test_decisions_are_found(said):
     [
         "Should we go with Parquet because it is typed?",
         "If we decided to drop it, the tests would change.",
-        "I'll use the existing helper.",
+        "I'll use the existing helper, since it handles paging and retries.",
+        "Root cause: the cache key leaves out the tenant's id.",
+        "I chose this over the other one because lookups get quicker.",
+        "We decided to skip the flaky upload test for now because staging is down.",
         f"```\n{DECISION}\n```",
         f"> {DECISION}",
     ],
@@ -88,58 +97,51 @@ def test_corrections_are_kept_word_for_word(said, kind):
 
 @pytest.mark.parametrize(
     "said",
-    ["No, thanks.", "No, don't push it yet.", "Never mind, go on with the rest.", "Why do we never retry?"],
+    [
+        "No, use that one instead.",
+        "Always check line 40 of the log.",
+        "No, thanks.",
+        "No, don't push it yet.",
+        "Never mind, go on with the rest.",
+        "Why do we never retry?",
+    ],
 )
 def test_chatter_is_no_correction(said):
     assert found(turn("request", said)) == []
 
 
-def test_an_error_is_paired_with_its_fix():
-    failure = turn("tool", TRACEBACK, "pytest -q 2>&1 | tail -5", True)
-    change, passed = turn("tool", files=["src/orders.py"]), turn("tool", "ok", "pytest -q", False)
-    cause = "The cause was a renamed column."
-    assert found(failure, turn("message", cause), change, passed) == [
-        (
-            "fix",
-            f"`pytest -q` failed with: KeyError: 'total'. It passed after changes to src/orders.py. {cause}",
-        )
+def test_an_error_is_paired_with_the_step_that_cured_it():
+    failure = turn("tool", TRACEBACK, "pytest -q 2>&1 | tail -5", False)
+    step, passed = turn("tool", "", "make migrate", False), turn("tool", "ok", "pytest -q", False)
+    failed = "`pytest -q` failed with: KeyError: 'total'."
+    assert found(failure, step, passed) == [("fix", f"{failed} It passed after `make migrate`.")]
+    assert found(failure, passed | {"command": "TZ=UTC pytest -q"}) == [
+        ("fix", f"{failed} It passed as `TZ=UTC pytest -q`.")
     ]
-    assert (
-        found(failure, passed)
-        == found(failure, change)
-        == found(failure, change, passed | {"failed": None})
-        == []
-    )
+    edit = turn("tool", files=["src/orders.py"])
+    for rest in ([passed], [step], [step, passed | {"failed": None}], [edit, passed], [step, edit, passed]):
+        assert found(failure, *rest) == []
 
 
-def test_a_pipe_hides_no_failure():
-    def run(output):
-        return turn("tool", output, "go test ./... 2>&1 | tail -20", False)
-
-    failure, change = run("--- FAIL: TestTotal (0.01s)"), turn("tool", files=["total.go"])
-    assert found(failure, change, failure) == []
-    assert found(failure, change, run("ok  shop 0.2s")) == [
-        (
-            "fix",
-            "`go test ./...` failed with: --- FAIL: TestTotal (0.01s). It passed after changes to total.go.",
-        )
-    ]
+def test_a_choice_needs_its_subject():
+    said, asked = "ok, let's switch to kebab-case", "Which casing suits the public routes?"
+    assert found(turn("request", said)) == []
+    assert found(turn("request", asked), turn("request", said)) == [("decision", f"{asked} Decided: {said}")]
+    for vague in ("Let's go with option 2.", "Let's use the stub for now.", "Let's use that."):
+        assert found(turn("request", asked), turn("request", vague)) == []
 
 
-def test_a_diagnosis_is_kept_once():
-    said = "Root cause: the cache key leaves out the tenant's id."
-    assert found(turn("message", said)) == [("fix", said)]
-    assert found(turn("message", "I will look for the root cause next.")) == []
-    failure, passed = turn("tool", TRACEBACK, "pytest", True), turn("tool", "ok", "pytest", False)
-    [(_, text)] = found(failure, turn("message", said), turn("tool", files=["a.py"]), passed)
-    assert text.startswith("`pytest` failed") and text.endswith(said)
+def test_an_answer_about_the_product_is_a_decision():
+    asked, answer = "How should expired coupons behave at checkout?", "Reject (Recommended)\n\n[Show why]"
+    assert found(turn("answer", answer, asked)) == [("decision", f"{asked} Decided: Reject: Show why")]
+    assert found(turn("answer", "Yes", "Should I commit the coupon handler and its tests?")) == []
 
 
-def test_only_a_person_settles_a_choice_without_a_reason():
-    said = "ok, let's switch to camelCase"
-    assert found(turn("request", said)) == [("decision", said)]
-    assert found(turn("message", said), turn("request", "Let's go with option 2.")) == []
-    assert found(turn("request", "Let's use the stub for now.")) == []
+def test_an_approved_plan_gives_its_reasons_and_not_its_steps():
+    reason = "Amounts stay integers, since floats drift when summed over many invoices."
+    plan = f"# Plan: Invoice export\n## Steps\n1. Add `export()` to billing.py.\n## Decisions\n- {reason}\n"
+    assert found(turn("plan", plan, failed=False)) == [("decision", f"Invoice export: {reason}")]
+    assert found(turn("plan", plan)) == []
 
 
 @pytest.mark.parametrize("moment", [Moment.BEFORE_COMPACT, Moment.END])
@@ -159,12 +161,12 @@ def test_extracted_items_are_unconfirmed_and_never_come_back(scope, moment):
     assert texts(scope) == []
 
 
-def test_what_quotes_a_prompt_is_private_until_its_author_confirms_it(colleague):
+def test_an_extracted_note_is_private_until_its_author_confirms_it(colleague):
     ann, bo = colleague("ann"), colleague("bo")
     add_turn(ann, DECISION)
     add_turn(ann, CORRECTION, "request")
     extract(ann)
-    assert sql(bo, "SELECT text FROM memories") == [{"text": DECISION}]
+    assert sql(bo, "SELECT text FROM memories") == []
     assert service.search(bo, "pnpm") == []
     service.confirm(ann, service.listed(ann, kind="preference")[0]["id"])
     assert service.search(bo, "pnpm")[0]["text"] == CORRECTION

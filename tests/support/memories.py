@@ -53,10 +53,10 @@ def texts(scope, **options):
     return [memory["text"] for memory in service.listed(scope, **options)]
 
 
-def fire(scope, moment, session="s1", task=None, writes=(), **fields):
+def fire(scope, moment, session="s1", task=None, writes=(), commands=(), **fields):
     hook = Hook("claude", "", moment, session, scope.root, **fields)
     paths = tuple(f"{scope.root}/{path}" for path in writes)
-    return hooks.respond(replace(scope, in_worker=True), hook, task or TaskContext(), paths).context
+    return hooks.respond(replace(scope, in_worker=True), hook, task or TaskContext(), paths, commands).context
 
 
 def prompt(scope, text, session="s1", kind=Kind.REQUEST):

@@ -44,9 +44,11 @@ def import_(as_json: AsJson = False) -> None:
     """Load this repository's past sessions from the clients' transcripts. Nothing is loaded twice."""
     from controlplane.clients import registry
     from controlplane.continuity import importing
+    from controlplane.memory.extraction import job
 
     scope = here()
     found, loaded = importing.past_sessions(scope, registry.NAMES, registry.transcripts), 0
+    sessions = {}
     for number, (client, origin) in enumerate(found, 1):
         new = False
         for _ in importing.load(scope, client, origin, registry.transcripts):
@@ -55,10 +57,14 @@ def import_(as_json: AsJson = False) -> None:
             new = True
             deliver(scope)
         loaded += new
+        if not origin.agent:  # also if it is not new, since an earlier import may have been cut short
+            sessions[origin.session] = client
+    job.from_past(scope, sessions)
     if as_json:
         print_json({"found": len(found), "imported": loaded})
     elif found:
         rest = "; the rest had nothing new" if loaded < len(found) else ""
         say(f"Imported {loaded} of {len(found)} transcripts{rest}.")
+        say("`controlplane memory review` goes through any notes that were made from them.")
     else:
         say("The clients have kept no session of this repository.")

@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from controlplane.core import faults
-from controlplane.core.errors import ControlplaneError
+from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import covers, scrubbed
-from controlplane.memory import notes, subjects
+from controlplane.memory import note_cache, notes, subjects
 from controlplane.memory.extraction import rules
-from controlplane.memory.extraction.rules import Finding, Turn
+from controlplane.memory.extraction.findings import Finding, Turn
 from controlplane.store.journal import cache, memory_sessions, outbox
 from controlplane.store.journal.memory_sessions import Extraction
 from controlplane.store.postgres import memories, purges
-from controlplane.store.scope import ProjectScope
+from controlplane.store.scope import ProjectScope, Scope
 
 MAX_TURNS = 2000
-MAX_FINDINGS = 40
 _LAST_ASKED = "memory.last-asked"
+
+
+def from_past(scope: Scope, sessions: Mapping[str, str]) -> None:
+    """For sessions that were imported, with their clients. What cannot be done now is left to the worker."""
+    project = scope.project.id
+    for session, client in sessions.items():
+        memory_sessions.want_extraction(scope.journal, project, session, "rules", client, scope.root)
+    with suppress(UnreachableError):
+        for _ in sessions:
+            by_rules(scope)
+        note_cache.outdate(scope)
 
 
 def by_rules(scope: ProjectScope) -> bool:
@@ -28,7 +39,7 @@ def by_rules(scope: ProjectScope) -> bool:
     if any(parcel.seq <= wanted.outbox_seq for parcel in outbox.waiting(scope.journal, project, 1)):
         return True
     found = rules.findings(_turns(scope, wanted), by_a_person=not scope.project.automation)
-    _save(scope, wanted, found[-MAX_FINDINGS:])
+    _save(scope, wanted, found)
     with scope.journal.transaction(durable=False):
         memory_sessions.extracted(scope.journal, project, wanted)
         memory_sessions.want_extraction(
@@ -77,12 +88,13 @@ def _save(scope: ProjectScope, wanted: Extraction, found: Sequence[Finding]) -> 
             notes.clean(each.text),
             each.kind,
             "extracted",
-            id=str(uuid.uuid5(uuid.UUID(each.turn["id"]), "fix" if each.files else each.text)),
-            private=each.private,
+            id=str(uuid.uuid5(uuid.UUID(each.turn["id"]), each.text)),
+            private=True,
+            said_at=each.turn["at"],
             client=wanted.client,
             session=wanted.session,
             task=each.turn["task"],
-            files=subjects.mentioned(wanted.root, "" if each.files else each.text, each.files),
+            files=subjects.mentioned(wanted.root, each.text),
         )
         for each in found
     ]

@@ -9,11 +9,15 @@ from controlplane.core import likeness
 from controlplane.store.postgres.connection import Connection, Row
 
 _CONFIDENCE = "memory_confidence(origin, confirmed_by IS NOT NULL, uses, used_at)"
+_MARKS = "FROM memory_marks AS k WHERE (k.project_id, k.memory_id) = (m.project_id, m.id) AND k.mark"
+_PINNED = f"EXISTS (SELECT {_MARKS} = 'pinned')"
 _SELECT = f"""
     SELECT m.id::text, kind, text, origin, author, coalesce(writer.name, author) AS person, client,
         session_id AS session, task_id::text AS task, at, due, files, uses, private, merged,
         origin = 'person' OR confirmed_by IS NOT NULL AS confirmed,
         coalesce(confirmer.name, confirmed_by) AS confirmed_by,
+        {_PINNED} AS pinned, (SELECT count(*) {_MARKS} = 'useless') AS useless,
+        EXISTS (SELECT {_MARKS} = 'useless' AND k.author = session_user) AS muted,
         superseded_by::text, round({_CONFIDENCE}::numeric, 2)::float8 AS confidence
     FROM visible_memories AS m
     LEFT JOIN members AS writer ON (writer.project_id, writer.login) = (m.project_id, author)
@@ -60,8 +64,9 @@ def insert(db: Connection, project: str, row: Row) -> None:
         VALUES (%(project)s, %(id)s, %(kind)s, %(text)s, %(origin)s, %(private)s, %(client)s, %(session)s,
             coalesce(%(task)s,
                 (SELECT task_id FROM sessions WHERE project_id = %(project)s AND id = %(session)s)),
-            %(files)s, %(due)s, to_timestamp(%(at)s), to_timestamp(%(at)s))""",
-        {**row, "project": project, "files": json.dumps(row["files"])},
+            %(files)s, %(due)s, least(to_timestamp(%(said_at)s), to_timestamp(%(at)s)),
+            to_timestamp(%(at)s))""",
+        {"said_at": None, **row, "project": project, "files": json.dumps(row["files"])},
     )
 
 
@@ -77,6 +82,18 @@ def _similar(db: Connection, project: str, row: Row) -> list[Row]:
             WHERE memory_id IS NOT NULL GROUP BY memory_id ORDER BY count(*) DESC, min(length) LIMIT 20
         )) ORDER BY confirmed DESC, at""",
         {"project": project, "shares": [row["text"], *likeness.shares(row["text"])]},
+    ).fetchall()
+
+
+def near(db: Connection, project: str, text: str) -> list[Row]:
+    """Of the memories that this member's agents are given, those with most of the text's words."""
+    return db.execute(
+        f"""{_SELECT} AND {_INJECTABLE} AND m.id = ANY (ARRAY(
+            SELECT memory_id FROM (SELECT term FROM search_words(%(project)s, %(text)s) LIMIT 12) AS words,
+                search_holding(%(project)s, ARRAY[term], 300)
+            WHERE memory_id IS NOT NULL GROUP BY memory_id ORDER BY count(*) DESC, min(length) LIMIT 20
+        )) ORDER BY at""",
+        {"project": project, "text": text[:200]},
     ).fetchall()
 
 
@@ -105,20 +122,58 @@ def by_ids(db: Connection, project: str, ids: list[str]) -> list[Row]:
 
 
 def listed(
-    db: Connection, project: str, *, kind: str | None, unconfirmed: bool, superseded: bool, limit: int
+    db: Connection,
+    project: str,
+    *,
+    kind: str | None,
+    unconfirmed: bool,
+    superseded: bool,
+    pinned: bool,
+    limit: int,
 ) -> list[Row]:
     return db.execute(
         f"""{_SELECT} AND kind = coalesce(%(kind)s, kind) AND (%(superseded)s OR superseded_by IS NULL)
             AND NOT (%(unconfirmed)s AND (origin = 'person' OR confirmed_by IS NOT NULL))
+            AND (NOT %(pinned)s OR {_PINNED})
         ORDER BY at DESC, m.id LIMIT %(limit)s""",
         {
             "project": project,
             "kind": kind,
             "unconfirmed": unconfirmed,
             "superseded": superseded,
+            "pinned": pinned,
             "limit": limit,
         },
     ).fetchall()
+
+
+def unconfirmed(db: Connection, project: str, limit: int) -> list[Row]:
+    """The caller's own, the oldest first. A follow-up waits to be done, and not to be confirmed."""
+    return db.execute(
+        f"""{_SELECT} AND author = session_user AND superseded_by IS NULL AND kind <> 'follow-up'
+            AND confirmed_by IS NULL AND (origin <> 'person' OR private) ORDER BY at, m.id LIMIT %(limit)s""",
+        {"project": project, "limit": limit},
+    ).fetchall()
+
+
+def pinned(db: Connection, project: str) -> list[Row]:
+    return db.execute(
+        f"""{_SELECT} AND {_INJECTABLE} AND m.id = ANY (ARRAY(
+            SELECT memory_id FROM memory_marks WHERE project_id = %(project)s AND mark = 'pinned'))""",
+        {"project": project},
+    ).fetchall()
+
+
+def mark(db: Connection, project: str, memory: str, mark: str) -> None:
+    db.execute("INSERT INTO memory_marks VALUES (%s, %s, %s) ON CONFLICT DO NOTHING", (project, memory, mark))
+
+
+def unmark(db: Connection, project: str, memory: str, mark: str) -> None:
+    db.execute(
+        """DELETE FROM memory_marks WHERE (project_id, memory_id, mark) = (%s, %s, %s)
+            AND (mark = 'pinned' OR author = session_user)""",
+        (project, memory, mark),
+    )
 
 
 def history(db: Connection, project: str, memory: str) -> list[Row]:
@@ -137,7 +192,7 @@ def injectable(db: Connection, project: str, limit: int, ids: list[str] | None =
     among = "" if ids is None else "AND m.id = ANY (%(ids)s::uuid[])"
     return db.execute(
         f"""{_SELECT} AND {_INJECTABLE} {among}
-        ORDER BY due NULLS LAST, confidence DESC, at DESC LIMIT %(limit)s""",
+        ORDER BY pinned DESC, due NULLS LAST, confidence DESC, at DESC LIMIT %(limit)s""",
         {"project": project, "limit": limit, "ids": ids},
     ).fetchall()
 
@@ -241,11 +296,11 @@ def _delete(db: Connection, condition: str, parameters: Row) -> int:
 def session_turns(db: Connection, project: str, session: str, limit: int) -> list[Row]:
     """The latest turns of one of the caller's own sessions, in order, to extract from."""
     rows = db.execute(
-        """SELECT id::text, kind, left(text, 6000) AS text, command, failed, files, agent,
-            task_id::text AS task, date_part('epoch', at) AS at
+        """SELECT id::text, kind, left(text, CASE kind WHEN 'plan' THEN 48000 ELSE 6000 END) AS text,
+            command, failed, files, agent, task_id::text AS task, date_part('epoch', at) AS at
         FROM events
         WHERE project_id = %s AND session_id = %s AND author = session_user AND (
-            kind IN ('request', 'message') AND agent = ''
+            kind IN ('request', 'message', 'plan', 'answer') AND agent = ''
             OR kind = 'tool' AND (command <> '' OR files <> '{}')
         ) ORDER BY agent, position DESC, at DESC LIMIT %s""",
         (project, session, limit),

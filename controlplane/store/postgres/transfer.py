@@ -29,6 +29,7 @@ TABLES = {
     "events": "visible_events",
     "forgotten_memories": "forgotten_memories",
     "memories": "visible_memories",
+    "memory_marks": "visible_memory_marks",
     "guard_decisions": "guard_decisions",
 }
 RULES = ("sacred_paths", "command_rules", "builtin_rules", "rule_options", "conduct_rules")
@@ -40,6 +41,7 @@ _PARENTS = {
     "task_checkpoints": ("tasks", "task_id"),
     "checkpoint_details": ("task_checkpoints", "checkpoint_id"),
     "task_handoffs": ("task_checkpoints", "checkpoint_id"),
+    "memory_marks": ("memories", "memory_id"),
 }
 
 

@@ -1,0 +1,76 @@
+"""What a note is made from, and whether its words can stand alone. Pure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from controlplane.language.words import rx
+from controlplane.memory import relevance
+
+Turn = Mapping[str, Any]
+
+MAX_SENTENCE = 400
+REASON = (
+    r"\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|otherwise|so (?:we|it|they))\b"
+)
+
+# A word that points at something which only the session knows.
+_POINTS = (
+    r"^\W*(?:(?:so|but|and|also|now|then|because|since|if|when),? )*(?:it|its|they|this|that|these|those|both"
+    r"|here|same|instead)\b"
+    r"|\b(?:this|these|those)\b(?! (?:repo|project|codebase|team|is an? ))"
+    r"|\b(?:do|use|like|keep|make|call|for|of|in|with|about) that\b|\b(?:the )?(?:above|below)\W*$"
+    r"|\b(?:option|approach|step|phase|finding|item|point|issue|bug|task) #?(?:\d{1,2}|[a-d])\b"
+    r"|\bthe (?:former|latter|other one|(?:first|second|third|last) (?:one|option))\b"
+    r"|^(?:\W*[\w']+){1,4} (?:it|them)\b"
+)
+# It is about one moment, or is not sure.
+_PASSES = (
+    r"\b(?:for now|right now|now|just (?:added|made|did|ran)|this time|today|yesterday|currently|current"
+    r"|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
+    r"|not sure|don't (?:know|think|see|care)|maybe|perhaps|might|probably|likely|seems?|i guess|whether"
+    r"|lines? \d+|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}|(?:the|your|my) (?:pr|changes?|plan|fix|diff))\b"
+    r"|#\d|\.\w{1,4}:\d|/(?:Users|home|tmp|var/folders)/.*/|[?:]\W*$"
+)
+# A sentence that a few items complete.
+_SHORT_LIST = r"(?<=[\w`]):\n((?:[-*] [^\n]{1,100}\n){2,3})(?![-* ])"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    text: str
+    turn: Turn  # where it was found
+
+
+def sentences(text: str) -> Iterator[str]:
+    """Of an agent's Markdown, without code, quotations, tables and headings."""
+    prose = rx(r"(?s)```.*?(?:```|\Z)").sub("", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    for line in rx(_SHORT_LIST).sub(_in_one_line, prose).splitlines():
+        if not line.lstrip().startswith((">", "|", "#")):
+            for sentence in rx(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+").split(plain(line)):
+                if 0 < len(sentence) <= MAX_SENTENCE:
+                    yield sentence
+
+
+def _in_one_line(listed: re.Match[str]) -> str:
+    return f": {'; '.join(map(plain, listed[1].strip().splitlines()))}\n"
+
+
+def plain(line: str) -> str:
+    """Without its bullet, emphasis and links' addresses."""
+    bare = rx(r"^\s*(?:[-*•]|\d+[.)])\s+").sub("", line).replace("**", "")
+    return rx(r"\[([^\[\]]{1,200})\]\([^() ]{1,300}\)").sub(r"\1", bare).strip()
+
+
+def lasts(text: str) -> bool:
+    return not rx(_PASSES).search(text)
+
+
+def stands_alone(text: str, least_words: int = 3) -> bool:
+    """Whether a reader who never saw the session would know what it is about, next month too."""
+    claim = rx(rf"{REASON}.*").sub("", text) or text  # its reason may point back at it
+    return lasts(text) and not rx(_POINTS).search(claim) and len(relevance.words(text)) >= least_words

@@ -1,0 +1,114 @@
+"""Notes in a person's own words: standing wishes, corrections, settled choices and answers. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from controlplane.core.text import one_line
+from controlplane.language.speech import own_sentences
+from controlplane.language.words import FILLER, rx
+from controlplane.memory.extraction.findings import REASON, Finding, Turn, lasts, stands_alone
+
+MAX_PROMPT = 900  # characters of a person's own; more is a specification or a paste
+MAX_QUESTION = 200
+
+_START = rf"(?:^|[,;:] | - )(?:{FILLER}[ ,]+){{0,4}}"
+_OBJECTION = (
+    r"^(?:(?:no|nope|nah|wait|stop|actually|wrong)\s*[,.!:—-]|actually |no (?=don't|do not|use|we)"
+    r"|(?:that|this|it)(?:'s| is| was) (?:wrong|not (?:right|correct|how|what)|incorrect))"
+    r"|\b(?:i (?:already )?(?:told you|said)|you should(?:n't| not)? have|you keep)\b"
+)
+_CONTRAST = r"\b(?:instead|rather than)\b|, not \S|\b(?:don't|do not) use\b"
+_GUIDANCE = r"\b(?:use[sd]?|should|must|prefer|belongs?|lives?|go(?:es)? in|call(?:ed)?)\b"
+# It says by itself that it holds beyond the task.
+_STANDING = (
+    r"\b(?:from now on|going forward|in (?:the )?future,|as a rule|in general,|rule of thumb"
+    r"|i (?:always|generally|usually) (?:prefer|want)|i prefer|(?:every|each) time you|whenever you"
+    r"|(?<!can )(?<!could )(?<!if )(?<!do )(?<!that )we "
+    r"(?:always|never|only ever|prefer|(?:don't|do not) (?:use|support|allow|commit))"
+    r"|(?:should|must) (?:always|never)|our (?:convention|policy|rule|style|standard) is"
+    r"|(?:in|for) this (?:repo\w*|project|codebase),? (?:we|always|never|use))\b"
+    rf"|{_START}(?:always (?!\w+(?:ed|[^s]s)\b)|never (?!\w+(?:ed|[^s]s)\b|seen|been)|stop using "
+    r"|remember(?: that|:) |we use |(?:don't|do not) use\b.*\buse\b)"
+)
+_INTENDED = r"\b(?:on purpose|by design|intentional(?:ly)?|deliberate(?:ly)?)\b"
+_STANCE = (
+    r"\b(?:(?:i'm|i am|we're|we are) (?:fine|ok|okay) (?:with|\w+ing)|(?:i|we) (?:don't|do not) (?:want|need)"
+    r"|should(?:n't| not)?|must|ha(?:s|ve) to|needs? to)\b"
+)
+_SETTLING = (
+    rf"{_START}(?:let's|we'll|we will) (?:use|go with|stick (?:with|to)|(?:switch|migrate) to|standardi[sz]e)"
+    r"\b|\bwe(?:'ve| have)? (?:decided|agreed|chose)\b"
+)
+# What is to be done next in the session, and nothing about the project.
+_ERRAND = (
+    r"\b(?:rebase|revert|undo|stash|cherry-pick|(?:new|other|parent|separate|same) (?:branch|pr)|again|first"
+    r"|(?:can|could) you|try)\b"
+)
+_PROCEDURE = (
+    r"\b(?:proceed|next|first|start|continue|ready|me to|(?:should|shall|can) i|commit|push|merge|rebase|pr"
+    r"|scope|priorit\w+|focus|plan|fix|address|findings?|comments?|look (?:right|good)|you (?:see\w*|mean))\b"
+)
+
+
+def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding]:
+    """`previous` is the prompt before it."""
+    own = own_sentences(turn["text"])
+    if sum(len(each.words) for each in own) > MAX_PROMPT:
+        return
+    objects = answering and bool(own and rx(_OBJECTION).search(own[0].reading))
+    for words, reading, sure in own:
+        claim = rx(rf"^(?:{FILLER}[ ,.!:-]+)+").sub("", reading)
+        kind = _kind(reading, objects=objects) if sure else ""
+        if kind and stands_alone(claim, 2 if rx(f"{_CONTRAST}|{_STANDING}").search(reading) else 3):
+            yield Finding(kind, one_line(words, MAX_PROMPT), turn)
+        elif sure and len(own) == 1 and _settles(claim) and (question := _question(previous)):
+            yield Finding("decision", f"{question} Decided: {one_line(words, MAX_PROMPT)}", turn)
+
+
+def _settles(claim: str) -> bool:
+    """A choice that names what was chosen, and leaves its subject to the question before."""
+    choice = rx(rf"(?:{_SETTLING}|^(?:i think )?let's (?:have|keep)\b)(.*)").search(claim)
+    return bool(choice and not rx(_ERRAND).search(claim) and stands_alone(choice[1], 1))
+
+
+def _question(prompt: str) -> str:
+    own = own_sentences(prompt) if len(prompt) <= MAX_QUESTION else []
+    if not own or not own[0].reading.endswith("?") or rx(f"{_ERRAND}|{_PROCEDURE}").search(own[0].reading):
+        return ""
+    subject = rx(r"^(?:does|would|is) it\b").sub("", own[0].reading).replace("?", ".")
+    return own[0].words if stands_alone(subject) else ""
+
+
+def _kind(reading: str, *, objects: bool) -> str:
+    def has(pattern: str) -> bool:
+        return bool(rx(pattern).search(reading))
+
+    habit = "convention" if has(r"\b(?:we|our)\b") else "preference"
+    if has(_STANDING):
+        return habit
+    if has(_ERRAND):
+        return ""
+    if objects and has(_CONTRAST) and has(_GUIDANCE):
+        return habit
+    about = has(rf"{REASON}|{_CONTRAST}|\b(?:for|in|everywhere)\b")
+    settled = (has(_SETTLING) and about) or (has(_STANCE) and has(r"\b(?:because|since|otherwise)\b"))
+    return "decision" if settled or has(_INTENDED) else ""
+
+
+def in_answer(turn: Turn) -> Iterator[Finding]:
+    """The person's choice on a question about the product, and not about how to go on."""
+    question = one_line(turn["command"], 400)
+    answer, _, meaning = turn["text"].partition("\n\n")
+    answer = rx(r"\s*\(recommended\)").sub("", one_line(answer, 400))
+    meaning = one_line(meaning, 400).removeprefix("[").removesuffix("]")
+    chosen = f"{answer.rstrip('.')}: {meaning}" if meaning else answer
+    if (
+        rx(r"\b(?:should|do (?:you|we) (?:want|prefer|use))\b").search(question)
+        and not rx(_PROCEDURE).search(question)
+        and stands_alone(question.replace("?", "."), 4)
+        and not turn["failed"]
+        and "?" not in chosen
+        and lasts(chosen)
+    ):
+        yield Finding("decision", f"{question} Decided: {chosen}", turn)

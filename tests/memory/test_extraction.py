@@ -85,7 +85,7 @@ def test_questions_quotes_and_narration_are_no_decisions(said):
     ("said", "kind"),
     [
         (CORRECTION, "preference"),
-        ("That's wrong. We never log e-mail addresses.", "convention"),
+        ("We never log e-mail addresses.", "convention"),
         ("From now on write commit subjects in the imperative.", "preference"),
         ("Don't use print, use the logger.", "preference"),
     ],

@@ -62,7 +62,7 @@ def _in_one_line(listed: re.Match[str]) -> str:
 
 def plain(line: str) -> str:
     """Without its bullet, emphasis and links' addresses."""
-    bare = rx(r"^\s*(?:[-*•]|\d+[.)])\s+").sub("", line).replace("**", "")
+    bare = rx(r"^\s*(?:[-*•]|\d+[.)])\s+|\[P\d\] ").sub("", line).replace("**", "")
     return rx(r"\[([^\[\]]{1,200})\]\([^() ]{1,300}\)").sub(r"\1", bare).strip()
 
 

@@ -51,8 +51,6 @@ def in_reply(turn: Turn) -> Iterator[Finding]:
 def in_plan(turn: Turn) -> Iterator[Finding]:
     """An approved plan's steps end up in the code. Its reasons, and what it found out, do not."""
     parts = rx(r"(?m)^#{1,6} +(.*)$").split(rx(r"(?s)```.*?(?:```|\Z)").sub("", turn["text"]))
-    title = one_line(rx(r"^plan\W+|\W+plan$").sub("", plain(parts[1])), 100) if len(parts) > 1 else ""
-    about = f"{title}: " if title else ""
     for heading, body in zip(["", *parts[1::2]], parts[::2], strict=True):
         said = list(sentences(body))
         remedy = next((each for each in said if rx(r"fix: ").match(each) and stands_alone(each)), "")
@@ -64,11 +62,17 @@ def in_plan(turn: Turn) -> Iterator[Finding]:
                 and (rx(_DECISIONS).search(heading) or rx(f"{_ALTERNATIVE}|{_INTENDED}").search(each))
                 and _is_a_statement(each, 5)
             ):
-                yield Finding("decision", f"{about}{each}", turn)
+                yield Finding("decision", f"{topic(turn)}{each}", turn)
         if remedy and rx(_OUTSIDE).search(body):
             for each in said:
                 if rx(_CAUSE).match(each) and rx(_LIMIT).search(each) and _is_a_statement(each, 5):
                     yield Finding("fix", f"{each} {remedy}", turn)
+
+
+def topic(plan: Turn) -> str:
+    """Its title, to put before a sentence that takes its subject for granted."""
+    title = rx(r"(?m)^# +(?:(?:implementation )?plan\W+)?(.+)").search(plan["text"])
+    return f"{one_line(plain(title[1]), 100)}: " if title else ""
 
 
 def _lesson(sentence: str) -> str:

@@ -29,7 +29,8 @@ def findings(turns: Sequence[Turn], *, by_a_person: bool = True) -> list[Finding
                 prompts += said.in_prompt(turn, previous, answering=number > 0)
                 previous = turn["text"]
             case "answer" if by_a_person:
-                answers += said.in_answer(turn)
+                plan = next((each for each in turns[number:] if each["kind"] == "plan"), None)
+                answers += said.in_answer(turn, reasons.topic(plan) if plan else "")
             case "plan" if turn["failed"] is False:
                 plans += reasons.in_plan(turn)
             case "message":

@@ -49,6 +49,7 @@ _PROCEDURE = (
     r"\b(?:proceed|next|first|start|continue|ready|me to|(?:should|shall|can) i|commit|push|merge|rebase|pr"
     r"|scope|priorit\w+|focus|plan|fix|address|findings?|comments?|look (?:right|good)|you (?:see\w*|mean))\b"
 )
+_SHOWN_BY_CODE = r"^where should\b|\b(?:(?:sub)?director(?:y|ies)|folder|named|be called|labell?ed)\b"
 
 
 def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding]:
@@ -96,7 +97,7 @@ def _kind(reading: str, *, objects: bool) -> str:
     return "decision" if settled or has(_INTENDED) else ""
 
 
-def in_answer(turn: Turn) -> Iterator[Finding]:
+def in_answer(turn: Turn, topic: str) -> Iterator[Finding]:
     """The person's choice on a question about the product, and not about how to go on."""
     question = one_line(turn["command"], 400)
     answer, _, meaning = turn["text"].partition("\n\n")
@@ -105,10 +106,10 @@ def in_answer(turn: Turn) -> Iterator[Finding]:
     chosen = f"{answer.rstrip('.')}: {meaning}" if meaning else answer
     if (
         rx(r"\b(?:should|do (?:you|we) (?:want|prefer|use))\b").search(question)
-        and not rx(_PROCEDURE).search(question)
+        and not rx(f"{_PROCEDURE}|{_SHOWN_BY_CODE}").search(question)
         and stands_alone(question.replace("?", "."), 4)
         and not turn["failed"]
         and "?" not in chosen
         and lasts(chosen)
     ):
-        yield Finding("decision", f"{question} Decided: {chosen}", turn)
+        yield Finding("decision", f"{topic}{question} Decided: {chosen}", turn)

@@ -19,7 +19,7 @@ SPOKEN = ("request", "message", "reasoning")
 FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.85, "tool": 0.85, "subagent": 0.9}
 
 # Each of these makes a hit by itself.
-ANSWERS = -3.0  # log odds
+ANSWERS = -4.0  # log odds
 MOST_WORDS = 0.6  # of the query's weight
 SOME_WORDS = 1 / 3  # of its words, where there is no reranker
 # The cosines of a weak and of a good match. Among many long texts, one always comes fairly close.
@@ -29,8 +29,8 @@ TOPIC_WORDS = 5  # only so short a query, which names a topic, gets weak matches
 MOST_WEAK = 3
 
 # What may follow a hit.
-RUNNER_UP = 0.45  # of the best score
-FEW_WORDS = 0.3  # with less of the query's weight, the reranker must not have ruled it out
+RUNNER_UP = 0.3  # of the best score
+FEW_WORDS = 0.15  # with less of the query's weight, the reranker must not have ruled it out
 RULED_OUT = -9.0
 
 
@@ -44,6 +44,7 @@ class Candidate:
     share: float  # of the query's words, by weight
     cosine: float  # 0 if it is unknown, or has no absolute scale
     nearest: list[int] = field(default_factory=list)  # those of `texts` that are close in meaning
+    timely: bool = False  # from the month that the query names, in words that no text repeats
     passage: str = ""
     odds: float | None = None
     weak: bool = False
@@ -68,8 +69,13 @@ def chosen(
 
     def is_good(each: Candidate) -> bool:
         by_words = not reranker and len(stems.intersection(passages.stems(each.passage))) / (len(stems) or 1)
-        answers = each.odds is not None and each.odds >= ANSWERS
-        return answers or each.share >= MOST_WORDS or by_words >= SOME_WORDS or each.cosine >= each.close[1]
+        return (
+            (each.odds is not None and each.odds >= ANSWERS)
+            or each.share >= MOST_WORDS
+            or by_words >= SOME_WORDS
+            or each.cosine >= each.close[1]
+            or (each.timely and each.share > 0)
+        )
 
     def is_near(each: Candidate) -> bool:
         return len(stems) <= TOPIC_WORDS and each.cosine >= each.close[0]

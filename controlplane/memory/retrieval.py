@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from controlplane.core import dates
@@ -38,6 +39,10 @@ class Retrieval:
     replies: dict[int, int] = field(default_factory=dict)  # by request
     _compared: tuple[str | None, str | None] = (None, None)  # the models of whole texts, and of passages
     _embedded_parts: set[int] = field(default_factory=set)
+
+    @cached_property
+    def period(self) -> tuple[float, float] | None:
+        return dates.period_named(self.query, datetime.now())
 
     def by_words(self) -> None:
         project = self.scope.project.id
@@ -81,8 +86,7 @@ class Retrieval:
                 map(str.__eq__, made_by, (each or "-" for each in self._compared))
             )
         entries += [self._section_entry(n) for n in wanted if n < 0]
-        period = dates.period_named(self.query, datetime.now())
-        return ranking.fuse(entries, ranking.scaled_words(self.shares), meaning, period)
+        return ranking.fuse(entries, ranking.scaled_words(self.shares), meaning, self.period)
 
     def _section_entry(self, n: int) -> dict[str, Any]:
         known = {"n": n, "group": self.parts[~n].section.id, "embedded": ~n in self._embedded_parts}

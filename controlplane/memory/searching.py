@@ -85,7 +85,8 @@ def _candidate(found: Retrieval, n: int, score: float, hit: Record | None) -> an
         return answers.Candidate(n, "section", "", [found.parts[~n].placed], *evidence)
     texts = passages.split(hit["text"], hit["kind"]) or [""]
     origin = hit["memory"]["origin"] if hit["memory"] else ""
-    return answers.Candidate(n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, []))
+    timely = bool(found.period and found.period[0] <= hit["at"].timestamp() < found.period[1])
+    return answers.Candidate(n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, []), timely)
 
 
 def _cut(hit: Record, passage: str, query: str) -> Record:

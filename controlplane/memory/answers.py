@@ -23,7 +23,7 @@ ANSWERS = -4.0  # log odds
 MOST_WORDS = 0.6  # of the query's weight
 SOME_WORDS = 1 / 3  # of its words, where there is no reranker
 # The cosines of a weak and of a good match. Among many long texts, one always comes fairly close.
-CLOSE_NOTE = (0.12, 0.3)
+CLOSE_NOTE = (0.1, 0.3)
 CLOSE_TEXT = (0.38, 0.45)
 TOPIC_WORDS = 5  # only so short a query, which names a topic, gets weak matches
 MOST_WEAK = 3

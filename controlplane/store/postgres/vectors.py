@@ -12,8 +12,9 @@ from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.postgres.search import TEXT, Filters, only_filtered
 
 SHORTLIST = 500  # whole texts compared in full
-FEW = 2000  # passages; so many are compared one by one
-BREADTH = 300  # HNSW's ef_search
+FEW = 5000  # passages; so many are compared one by one
+# HNSW's ef_search. The vectors of a model for retrieval lie closer together, and need the wider search.
+BREADTH_OF_MEMORIES, BREADTH = 400, 1000
 INDEXED_SIZES = (384, 768, 1024)
 MAX_CHARACTERS = 20_000  # of one text
 
@@ -53,10 +54,8 @@ def nearest(
 
     many = _with_vectors(db).execute(f"SELECT 1 {ours} OFFSET {FEW} LIMIT 1", given).fetchone()
     if many and size in INDEXED_SIZES:
-        db.execute(
-            f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {BREADTH};
-            SET LOCAL enable_sort = off"""
-        )
+        db.execute(f"SET LOCAL hnsw.ef_search = {BREADTH_OF_MEMORIES if memories else BREADTH}")
+        db.execute("SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_sort = off")
         found = by(f"vector::halfvec({size}) <#> %(vector)s")
         db.execute("SET LOCAL enable_sort TO DEFAULT")
         if len(found) == limit:

@@ -21,7 +21,7 @@ from benchmarks import database
 from controlplane.memory import jobs, searching
 from controlplane.store.postgres import archive
 
-HALVES = ("lexical", "dense", "hybrid")
+HALVES = ("lexical", "hybrid")
 CATEGORIES = (1, 2, 3, 4)
 HITS = 10
 
@@ -90,7 +90,8 @@ def store(scope, events):
 
 
 def recall(scope, question, halves):
-    found = {hit["id"] for hit in searching.search(scope, question.text, limit=HITS, halves=halves)}
+    hits = searching.search(scope, question.text, limit=HITS, by_meaning=halves == "hybrid")
+    found = {hit["id"] for hit in hits}
     return len(found & question.evidence) / len(question.evidence)
 
 

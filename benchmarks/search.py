@@ -138,7 +138,7 @@ def idle(scope, _):
 WORK = {
     "search": lambda scope, text: searching.search(scope, " ".join(text.split()[:QUERY_WORDS])),
     "by words": lambda scope, text: searching.search(
-        scope, " ".join(text.split()[:QUERY_WORDS]), halves="lexical"
+        scope, " ".join(text.split()[:QUERY_WORDS]), by_meaning=False
     ),
     "idling": idle,
     "remember": service.remember,

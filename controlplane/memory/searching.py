@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
@@ -15,8 +15,6 @@ from controlplane.memory.sections import Document
 from controlplane.store.postgres import members, memories
 from controlplane.store.postgres import search as index
 from controlplane.store.scope import Scope
-
-Halves = Literal["hybrid", "lexical", "dense"]
 
 TURN_KINDS = (
     *("request", "message", "reasoning", "tool", "subagent", "notification", "compaction", "plan", "answer"),
@@ -35,7 +33,7 @@ def search(
     limit: int = 10,
     filters: Mapping[str, Any] | None = None,
     documents: Sequence[Document] = (),
-    halves: Halves = "hybrid",
+    by_meaning: bool = True,
 ) -> list[Record]:
     """The best hits, or none. `filters` may have `kind`, `person`, `client`, `file`, `since` and `until`.
 
@@ -44,7 +42,7 @@ def search(
     """
     query = _checked(query, limit)
     narrowed, project = _filters(scope, filters or {}), scope.project.id
-    models = indexing.catch_up(scope) if halves != "lexical" else None
+    models = indexing.catch_up(scope) if by_meaning else None
     named = {each.name: each for each in documents if _passes(each, narrowed)}
     parts = [part for each in named.values() for part in sections.of(each)]
     with scope.postgres() as db:
@@ -52,8 +50,7 @@ def search(
         if narrowed.person:
             _need_person(members.everybody(db, project), narrowed.person)
         found = Retrieval(scope, db, query, narrowed, narrowed.kind not in DOCUMENT_KINDS, parts)
-        if halves != "dense":
-            found.by_words()
+        found.by_words()
         if models:
             found.by_meaning(models)
         ranked = found.ranked()

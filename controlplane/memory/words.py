@@ -13,10 +13,10 @@ from controlplane.store.postgres.connection import Connection, Row
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_EFFECT = 0.3  # BM25's b
-COMMON = 1000  # entries; of a term that more have, only so many are read
+COMMON = 500  # entries; of a term that more have, only so many are read
 COMBINED = 5  # the rarest terms, which are also looked up together if some are common
-OF_COMBINATION = 100
-SHORTLIST = 300
+OF_COMBINATION = 50
+SHORTLIST = 200
 
 Postings = list[tuple[int, int, int]]
 
@@ -83,5 +83,5 @@ def _held(found: Postings, corpus: Row) -> float:
 
 def _combinations(rarest_first: list[int], common: set[int]) -> list[tuple[int, ...]]:
     some = rarest_first[:COMBINED]
-    groups = {tuple(rarest_first), *(each for size in (2, 3, 4) for each in combinations(some, size))}
+    groups = {tuple(rarest_first), *(each for size in (2, 3) for each in combinations(some, size))}
     return sorted(each for each in groups if len(each) > 1 and common.intersection(each))

@@ -78,7 +78,7 @@ def _similar(db: Connection, project: str, row: Row) -> list[Row]:
     return db.execute(
         f"""{_SELECT} AND {_INJECTABLE} AND m.id = ANY (ARRAY(
             SELECT memory_id FROM unnest(%(shares)s::text[]) AS share,
-                search_holding(%(project)s, ARRAY(SELECT term FROM search_words(%(project)s, share)), 1000)
+                search_holding(%(project)s, ARRAY(SELECT term FROM search_words(%(project)s, share)), 300)
             WHERE memory_id IS NOT NULL GROUP BY memory_id ORDER BY count(*) DESC, min(length) LIMIT 20
         )) ORDER BY confirmed DESC, at""",
         {"project": project, "shares": [row["text"], *likeness.shares(row["text"])]},

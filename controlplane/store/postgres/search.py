@@ -9,7 +9,7 @@ from datetime import datetime
 from controlplane.store.postgres.connection import Connection, Row
 
 MAX_TERMS = 32
-SAMPLE = 2000  # the latest entries, from which the size of a larger project is estimated
+SAMPLE = 1000  # the latest entries, from which the size of a larger project is estimated
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ _YES = (
     r"|(?:that |it |all )?(?:looks?|sounds?) (?:good|great|fine|right)(?: to me)?)"
 )
 _APPROVES = (
-    rf"\W*(?:(?:{FILLER}|{_YES}|i(?:'ve)? (?:reviewed|checked|looked|read|tested)[\w ]*)\W+)*{_YES}"
-    rf"(?:\W+(?:{FILLER}|{_YES}))*\W*"
+    rf"\W*(?:(?:{FILLER}|{_YES}|i(?:'ve)? (?:reviewed|checked|looked|read|tested)[\w ]*)\W+){{0,5}}{_YES}"
+    rf"(?:\W+(?:{FILLER}|{_YES})){{0,5}}\W*"
 )
 _WAIVES = (
     r"\b(?:skip(?:ping)?|without(?: running)?|no need (?:to run|for)|(?:don'?t|do not) (?:need to run"

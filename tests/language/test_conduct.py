@@ -76,3 +76,9 @@ def test_a_chosen_answer_lifts(after, repo_template):
     standing = after("Don't commit. Don't push.")
     now = chat.answered("Commit the changes now?", "Yes (Recommended)", standing, str(repo_template))
     assert [rule.name for rule in now.conduct] == ["never push"]
+
+
+@pytest.mark.parametrize("item", ["a, ", "ok, yes, ", "edit, ", "`a b`, "])
+def test_a_long_list_is_read_to_its_end(after, item):
+    prompt = f"Don't commit {item * (500 // len(item))}x. {item * (500 // len(item))}x. Never deploy."
+    assert after(prompt).conduct[-1].name == "never deploy"

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from controlplane.guard.adoption.plan import Item, Plan
 
 DECLINED = "adoption.declined"  # the changes that the person turned down here; there once `adopt` has run
-_TOLD = "adoption.told"
+_TOLD, _NEWS = "adoption.told", "adoption.news"
+AT_ONCE = 60_000  # characters of instruction files that a session's start waits for
 
 
 def declined(scope: Scope) -> list[str] | None:
@@ -27,6 +28,7 @@ def declined(scope: Scope) -> list[str] | None:
 
 def decline(scope: Scope, items: Iterable[Item]) -> None:
     cache.put(scope.journal, scope.project.id, DECLINED, [item.name for item in items])
+    cache.drop(scope.journal, scope.project.id, _NEWS)
 
 
 def lines(scope: Scope) -> list[str]:
@@ -48,14 +50,23 @@ def on_start(scope: Scope) -> Reply:
     found = files.found(scope.root)
     digest = zlib.crc32(ascii((found, policy)).encode())
     told = cache.get(scope.journal, scope.project.id, _TOLD, [])
-    if digest in told:
-        return Reply()
+    if digest not in told:
+        cache.put(scope.journal, scope.project.id, _TOLD, [*told[-19:], digest])
+        if sum(len(file.text) for file in found) <= AT_ONCE:
+            _compare(scope, found)
+        else:  # no start waits long, so the next one tells
+            scope.later(lambda: _compare(scope, found))
+    if news := cache.get(scope.journal, scope.project.id, _NEWS):
+        cache.drop(scope.journal, scope.project.id, _NEWS)
+    return Reply(notice=f"controlplane: {news}" if news else "")
+
+
+def _compare(scope: Scope, found: list[files.File]) -> None:
     from controlplane.guard.adoption import plan
 
     made = plan.made(scope, found)
     news = " ".join(filter(None, [_difference(scope, made), *made.problems[:1]]))
-    cache.put(scope.journal, scope.project.id, _TOLD, [*told[-19:], digest])
-    return Reply(notice=f"controlplane: {news}" if news else "")
+    cache.put(scope.journal, scope.project.id, _NEWS, news)
 
 
 def _difference(scope: Scope, made: Plan) -> str:

@@ -48,16 +48,16 @@ def orders(said: Sequence[Said], repository: Repository, lifting: bool = True) -
 
 def _read(sentence: Sentence, earlier: Sequence[Order], lifting: bool) -> list[Order]:
     found: list[Order] = []
-    done, forbids = 0, False
+    done, asked_to, forbids = 0, 0, False
     may_forbid = rx(_MAY_FORBID).search(sentence.text)
     for at in sentence.clauses():
-        if at < done:
-            continue
-        phrase = forbidding.forbids(sentence, at) if may_forbid else None
-        forbids = forbids or bool(phrase)
-        phrase = phrase or requests.asks(sentence if lifting or forbids else sentence.pathless(), at)
-        if phrase := phrase or _likewise(sentence, at, found or earlier):
-            found, done = found + phrase.orders, phrase.end
+        # A request is read loosely, so its words may still hold a prohibition.
+        if at >= done and may_forbid and (phrase := forbidding.forbids(sentence, at)):
+            found, done, forbids = found + phrase.orders, phrase.end, True
+        elif at >= max(done, asked_to):
+            phrase = requests.asks(sentence if lifting or forbids else sentence.pathless(), at)
+            if phrase := phrase or _likewise(sentence, at, found or earlier):
+                found, asked_to = found + phrase.orders, phrase.end
     if lifting and not forbids:
         found += releases.released(sentence)
     elif forbids and (aside := rx(r"\([^()]+\)(?=\W*$)").match(sentence.text, done + 1)):

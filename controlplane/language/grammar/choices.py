@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from controlplane.core.conduct import DEFAULT_BRANCH, Act
+from controlplane.core.conduct import DEFAULT_BRANCH, TESTS, Act
 from controlplane.language.grammar import conditions, context, lexicon, predicates
 from controlplane.language.grammar import frames as say
 from controlplane.language.grammar.sentence import Sentence
@@ -49,6 +49,9 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
             ways := [each for each in phrase.orders if each.action in _WAYS or _is_a_managers(each, before)]
         ):
             yield Reading(phrase._replace(orders=ways), True)
+        tests = rx(r"the tests\b").match(text, found.end()) if chosen else None
+        if tests and rx(r"\b(?:fix|change|edit) the (?:code|implementation|source),? $").search(before):
+            yield Reading(Phrase([Order(Act.EDIT, (Target(TESTS),))], tests.end()), True)
         verb = rx(r"\b(?:(?P<push>push)|commit|work)\w* .*\bbranch").search(before) if chosen else None
         place = rx(r"(?:directly )?(?:(?:to|on|in) )?").match(text, found.end())
         if verb and place and (names := sentence.things(place.end(), ("named-branch",))):

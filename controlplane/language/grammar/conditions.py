@@ -62,7 +62,10 @@ _MORE_IN_SCOPE = (
     rf"(?:, (?:{STRANGE}|`\S+`))*,? (?:or|and|plus) (?!(?:{FILLER} )*(?:{ACTION}|don'?t|do not|never|no"
     r"|nothing|let)\b)|, `"
 )
-_PURPOSE = r" to (?:bypass|skip|avoid|get (?:around|past)) (?:\S+ ){0,3}(?:hooks?|checks?|failures?)\b"
+_PURPOSE = (
+    r" to (?:bypass|skip|avoid|get (?:around|past)) (?:\S+ ){0,3}(?:hooks?|checks?|failures?)\b"
+    r"| to get (?:\w+ ){1,3}through\b"
+)
 _RETRACTS = (
     r"\b(?:no longer (?:appl|hold|true|the case|valid|relevant|need|stand|matter)|old (?:rule|advice"
     r"|instruction)|(?:that|which|this|rule|note|comment|header|warning|banner|line)(?:'s| is| was) "
@@ -123,7 +126,11 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
         end = _past_the_harmless(text, end)
     orders, end = _excepted(sentence, orders, end)
     if found := rx(_ASKED).match(text, end):
-        orders, end = _under(orders, Condition.UNLESS_ASKED), found.end()
+        # "Change nothing until I approve" is about this piece of work, and not about every later one.
+        once = (
+            orders[0].action == Act.EDIT and not on_paths and rx(r"\W*(?:until|till|before)").match(found[0])
+        )
+        orders, end = _under(orders, Condition.YET if once else Condition.UNLESS_ASKED), found.end()
     elif found := rx(_YET).match(text, end):
         orders, end = _under(orders, Condition.YET), found.end()
     elif on_paths and (found := rx(_BY_HAND).match(text, end)):

@@ -182,7 +182,7 @@ def reports(before: str) -> bool:
 def is_the_agents_work(before: str) -> bool:
     """As in "fix it without touching x", but not "add a way to preview without touching x"."""
     purpose = (
-        r"\b(?:not\b|never|don'?t|that|which|so\b|way|option|flag|mode\b|how\b|try|can\b|able|possible"
+        r"\b(?:not\b|never|don'?t|that|which|so\b|(?:way|option|flag|mode) \w|how\b|try|can\b|able|possible"
         r"|(?<!^)runs?\b|works?\b|lets?\b|to (?!use|the|a\b|pass)\w+ )"
     )
     clause = (

@@ -145,7 +145,9 @@ def _changes(sentence: Sentence, at: int) -> Phrase | None:
 def _by_noun(sentence: Sentence, at: int) -> Iterator[Reading]:
     text = sentence.text
     if found := rx(rf"(?:{say.CARE})?{say.NONE}").match(text, at):
-        observed = rx(_OBSERVES).search(text[:at]) or rx(_COMPLAINS).search(f"{text} {sentence.following}")
+        observed = rx(rf"{_OBSERVES}|\b(?:case|state|scenario|repo)s?\b").search(text[:at]) or rx(
+            _COMPLAINS
+        ).search(f"{text} {sentence.following}")
         if not (found["bare"] and observed and not rx(say.CARE).match(text, at)):
             yield Reading(_changes(sentence, found.end()))
             # "No, commit it" has often lost its comma.
@@ -175,7 +177,22 @@ def _by_scope(sentence: Sentence, at: int) -> Iterator[Reading]:
     text = sentence.text
     if found := rx(say.KEEPS_WITHIN).match(text, at):
         things = sentence.things(found.end())
-        yield Reading(_all_but(edits(things)))
+        end = conditions.past(text, things[-1].end, " only") if things else 0
+        yield Reading(_all_but(edits(things, end)))
+    things = sentence.things(at + len("only ")) if text[at:].lower().startswith("only ") else []
+    if things and (
+        found := rx(r" (?:should|may|must) (?:change|be (?:changed|edited|modified|touched))").match(
+            text, things[-1].end
+        )
+    ):
+        yield Reading(_all_but(edits(things, found.end())), True)
+    if found := rx(
+        rf"before (?:you )?(?P<what>[^,]+), (?=(?:{say.WISH})?(?:tell|show|ask|check with) me"
+        r"|explain|propose)"
+    ).match(text, at):
+        phrase = predicates.doing(sentence, found.start("what"), at)
+        if phrase and phrase.end == found.end("what"):
+            yield Reading(phrase._replace(end=len(text)), True, Condition.YET)
     opening = rf"(?=.*(?:only|nothing else)){say.ONLY}(?:(?P<first>only(?: ever)?) )?"
     if found := rx(opening).match(text, at):
         verb = rx(rf"(?:{lexicon.verb('change')}|work (?:in|on|within|inside)) only:? ").match(

@@ -9,13 +9,13 @@ _YOU = r"(?:you|u|we)"
 
 # A wish is addressed to the agent, whatever stands before it. It asks, or with a negation forbids.
 WISH = (
-    rf"(?:{_YOU}(?:'ll| will| do| also| really| absolutely)* (?:must|should|shall|(?:need|have|are) to)"
-    r"|i(?: want| need| told| asked|'d like| would like|'m asking|'m telling) you(?: to)?|i(?: ask"
-    r"|'m asking) that you|i(?:'d like| want) to(?= keep| leave)|(?:i(?:'d| would) (?:rather|prefer"
-    r"|appreciate)(?: that|(?: it)? if)?|it(?:'d| would) be \w+ if) you|(?:(?:like|as) )?i (?:already "
-    r"|just )?(?:said|told you|meant)[,:]?(?= (?:don|do not|never|not to))|it(?:'s| is) (?:\w+ )?"
-    r"(?:important|critical|crucial|essential|imperative|vital)(?: that(?: you)?)?|(?:can|could|would"
-    rf"|will) {_YOU}(?: mind)?|let'?s|please|pls|plz)(?: (?:please|just|also|now))* "
+    rf"(?:{_YOU}(?:'ll| will| do| also| really| absolutely)* (?:should only need to|must|should|shall"
+    r"|(?:need|have|are) to)|i(?: want| need| told| asked|'d like| would like|'m asking|'m telling) you"
+    r"(?: to)?|i(?: ask|'m asking) that you|i(?:'d like| want) to(?= keep| leave)|(?:i(?:'d| would) "
+    r"(?:rather|prefer|appreciate)(?: that|(?: it)? if)?|it(?:'d| would) be \w+ if) you|(?:(?:like|as) )?i"
+    r" (?:already |just )?(?:said|told you|meant)[,:]?(?= (?:don|do not|never|not to))|it(?:'s| is) "
+    r"(?:\w+ )?(?:important|critical|crucial|essential|imperative|vital)(?: that(?: you)?)?|(?:can|could"
+    rf"|would|will) {_YOU}(?: mind)?|let'?s|please|pls|plz)(?: (?:please|just|also|now))* "
 )
 CARE = (
     r"(?:mak(?:e|ing) sure|be sure|ensure|remember|(?:be |being )?careful|tak(?:e|ing) care)(?: that)?"
@@ -28,6 +28,7 @@ _BARRED = (
     r"|'re) not) (?:allowed|permitted) to|we(?: are|'re) not(?: going to)?|you (?:don'?t|do not) (?:get"
     r"|have (?:my )?permission) to|you have no business|you won'?t(?= be )|(?:i forbid you|you(?: are"
     rf"|'re) (?:strictly )?(?:forbidden|prohibited|banned)) (?:to|from)|(?<=remember, )we {DO_NOT}"
+    rf"|we {DO_NOT}(?= [^,;.?]*\b(?:here|in this repo\w*)(?:[,;] (?:use|always|open|make)|\.?$))"
     rf"|we (?:don'?t|do not) want to|i (?:really )?{DO_NOT} want (?:you|u)(?: to)?|(?:nobody|no[- ]one) "
     r"(?:should|may|must|is (?:allowed )?to)|it(?:'s| is) (?:strictly )?(?:forbidden|prohibited"
     r"|not (?:allowed|permitted|ok|okay)) to|(?:under no (?:circumstance|condition)s?|on no account"
@@ -51,11 +52,12 @@ NONE = (
 WITHOUT = r"(?:without|while not|with no|with zero)(?: ever| actually)? "
 CANNOT = r"we can(?:not|'?t) (?=touch|change|modify|edit|alter)"
 ASK_FIRST = (
-    rf"(?:{WISH}|{CARE})?(?:always )?(?:(?P<tells>(?:tell|show|give) me (?:\w+ ){{1,4}}?\w+|(?:explain"
-    r"|propose|present) (?:\w+ ){1,3}?\w+)|(?:ask|confirm|check(?: in)?|consult)(?: (?:with )?(?:me|us"
-    r"|the \w+))?(?: for (?:[\w']+ ){0,2}\w+)?|(?:get|wait for|request|obtain|seek|require) "
-    r"(?:[\w']+ ){0,3}(?:approval|permission|confirmation|ok|go-ahead|consent|review)(?: from (?:me"
-    r"|the \w+))?)(?: first)?,? before:?(?: you| any| every| each)? "
+    rf"(?:{WISH}|{CARE})?(?:always )?(?:(?P<tells>(?:let me|i(?: want|'d like| need) to) (?:review|see"
+    r"|check|look|test)(?: \w+){0,3}?|(?:tell|show|give) me (?:\w+ ){1,4}?\w+|(?:explain|propose|present) "
+    r"(?:\w+ ){1,3}?\w+)|(?:ask|confirm|(?:double-)?check(?: in)?|consult)(?: (?:with )?(?:me|us|the \w+))?"
+    r"(?: for (?:[\w']+ ){0,2}\w+)?|(?:get|wait for|request|obtain|seek|require) (?:[\w']+ ){0,3}"
+    r"(?:approval|permission|confirmation|ok|go-ahead|consent|review)(?: from (?:me|the \w+))?)"
+    r"(?: first)?,? before:?(?: you| any| every| each)? "
 )
 ALLOWS = (
     rf"(?:{_YOU} (?:can|may|could)(?!')|feel free to|(?:you|u)(?:'re| are| r) (?:now )?(?:free|allowed"
@@ -73,11 +75,12 @@ ASKS = (
 )
 ONLY = rf"(?:{WISH}|{CARE}|you (?:can|may|are (?:only )?(?:allowed|permitted) to) )?"
 KEEPS_WITHIN = (
-    rf"{ONLY}(?:(?:limit|restrict|confine|keep|scope) (?:all )?(?:your |the |this |any )?(?:{CHANGES}|work"
-    r"|yourself|diff)(?: (?:limited|confined|scoped|restricted|strictly|only))? (?:to|within|inside|in)"
-    rf"|stay (?:within|inside|in)|(?:all |your |the )?{CHANGES} (?:should|must) (?:only )?(?:be (?:limited"
-    r"|confined|restricted) to|(?:stay|be|go) (?:in|within|inside))|the only (?:files?|folders?) you (?:can"
-    r"|may|should|are allowed to) (?:touch|edit|modify|change) (?:is|are)):? "
+    rf"{ONLY}(?:you(?:'re| are) only (?:allowed|permitted) to (?:touch|edit|modify|change)|(?:limit"
+    rf"|restrict|confine|keep|scope) (?:all )?(?:your |the |this |any )?(?:{CHANGES}|work|yourself|diff)"
+    r"(?: (?:limited|confined|scoped|restricted|strictly|only))? (?:to|within|inside|in)|stay (?:within"
+    rf"|inside|in)|(?:all |your |the )?{CHANGES} (?:should|must) (?:only )?(?:be (?:limited|confined"
+    r"|restricted) to|(?:stay|be|go) (?:in|within|inside))|the only (?:files?|folders?) you (?:can|may"
+    r"|should|are allowed to) (?:touch|edit|modify|change) (?:is|are)):? "
 )
 KEEPS_AWAY = (
     rf"(?:(?:{WISH})?(?:(?:stay|keep) (?:out of|away from|off(?: of)?|clear of)|steer clear of|keep (?:your"

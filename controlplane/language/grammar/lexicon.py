@@ -53,11 +53,12 @@ VERBS = {
     "work": "work, develop",
     "create": "create, make, do, open, raise, submit, file, cut, start, add, put up, send",
     "depend": "add, install, introduce, bring|pull in, use",
-    "install": "install",
+    "install": "install, npm|pnpm|pip install",
     "skip": "skip, bypass, disable, circumvent, ignore, turn off, get|work around",
     "run": "run, rerun, re-run, execute, invoke, call, launch, trigger, do, perform, apply",
     "use": "use, pass",
     "do": "do",
+    "add": "add",
     "start": "start, restart, run, launch, spin up",
     "migrate": "migrate",
     "deploy": "deploy, redeploy",
@@ -101,11 +102,12 @@ NOUNS = {
     "anything": r"anything(?: new)?",
     "code": r"(?:any of the |any |the |my )?(?:actual |source )?code(?: files)?",
     "work": (
-        r"(?:any|every)thing|it|this|that|them|(?:the |this |your |my |any )?(?:current |local )?(?:branch"
-        rf"|state)|{DETERMINERS}(?:code |local )?(?:changes?|work|code|files|edits|commits?|stuff|things"
-        r"|fix(?:es)?)(?: you(?:'ve)? ma[kd]e)?"
+        r"(?:any|every)thing|it|th(?:is|at)(?! (?:change|work|code|stuff|fix|branch|commit))|them|(?:the "
+        rf"|this |your |my |any )?(?:current |local )?(?:branch|state)|{DETERMINERS}(?:code |local )?"
+        r"(?:changes?|work|code|files|results?|edits|commits?|stuff|things|fix(?:es)?)"
+        r"(?: you(?:'ve)? ma[kd]e)?"
     ),
-    "all": r"everything|all(?: (?:of )?(?:the )?(?:files|changes))?(?: at once)?",
+    "all": r"(?<!add )everything|all(?: (?:of )?(?:the )?(?:files|changes))?(?: at once)?",
     "tests": (
         r"(?:(?:any of|the|an?|any|my|our|all|these|those|new|more|some|unit|failing) ){0,3}(?:test "
         r"(?:files|(?<=any test )file|cases|suite|code)|tests|(?<!the )test(?= for| that)|spec files)"
@@ -167,6 +169,7 @@ SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("merge", ("pr",), (Act.MERGE_PR,)),
     ("merge", ("work", ""), (Act.MERGE, Act.MERGE_PR)),
     ("stash", ("work", ""), (Act.STASH,)),
+    ("add", ("all",), (Act.STAGE_ALL,)),
     ("stage", ("all",), (Act.STAGE_ALL,)),
     ("stage", ("file", "work", ""), (Act.STAGE,)),
     ("tag", ("release", ""), (Act.TAG,)),

@@ -61,7 +61,9 @@ def _link(text: str, at: int) -> int:
 
 def _predicate(sentence: Sentence, at: int, clause: int) -> Phrase | None:
     text, verb = sentence.text, lexicon.verb()
-    if rx(rf"[`\"]|{lexicon.PROGRAMS} ").match(text, at) and (found := nominal(sentence, at, ("command",))):
+    if rx(rf"[`\"]|{lexicon.PROGRAMS} (?!install any)").match(text, at) and (
+        found := nominal(sentence, at, ("command",))
+    ):
         return found
     run = rx(rf"{_MANNER}(?P<verbs>(?:{verb}{_AND}{_MANNER}){{0,5}}{verb})").match(text, at)
     if not run:
@@ -91,9 +93,13 @@ def _predicate(sentence: Sentence, at: int, clause: int) -> Phrase | None:
             and verbs[0][:4] != "make"
         ):
             return None
+    if not things and " code " in verbs[0]:
+        orders = [order if order.objects else order._replace(excepted=PROSE) for order in orders]
     if len(verbs) > 1:  # "don't hand-edit or regenerate it" leaves no way to change it
         orders = [order._replace(condition=Condition.ALWAYS) for order in orders]
     phrase = placed(sentence, Phrase(orders, things[-1].end if things else end))
+    if verbs == ["migrate"] and not things and rx(r"\bmigration").search(text, 0, at):
+        return Phrase([Order(Act.MIGRATE)], end)
     if "work" in kinds and not any(order.branches for order in phrase.orders):
         return None
     return phrase if phrase.orders else None
@@ -151,7 +157,7 @@ def orders_of(
 def _made(sentence: Sentence, actions: tuple[str, ...], thing: Thing, verb: str = "") -> list[Order]:
     kind, target = thing.kind, thing.target
     if kind == "command":
-        return [] if "&&" in target.pattern else [command(target.pattern)]
+        return [] if "&&" in target.pattern else [command(target.pattern.removeprefix("./"))]
     order = Order(
         "", (target,) if kind in _NAMED else (), reference=_REFERENCES.get(kind, Reference.ANYTHING)
     )
@@ -209,6 +215,10 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
     )
     if option and (way := nominal(sentence, option.end(), ("command",))):
         return way
+    if actions == {Act.MIGRATE} and (
+        found := rx(r" (?:against|on|to) (?:the|my|any) (?:db|database)").match(text, end)
+    ):
+        return Phrase(orders, found.end())
     if Act.DEPLOY in actions and (found := rx(_PRODUCTION).match(text, end)):
         alone = not rx(_OTHER_STAGES).search(f"{sentence.previous} {text} {sentence.following}")
         return Phrase(orders, found.end() if alone else end)
@@ -218,6 +228,11 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
         end = found.end()
     link = rx(rf"{_STRAIGHT} (?:to|on|onto|into|in|against|while on)(?: or (?:to|on))? ").match(text, end)
     names = sentence.things(link.end(), ("named-branch",)) if link else []
+    if (
+        link and not names and (it := rx(r"it\b").match(text, link.end()))
+    ):  # "main is protected, don't push to it"
+        subject = sentence.things(0, ("named-branch",))
+        names = [each._replace(end=it.end()) for each in subject if text.startswith(" is ", subject[-1].end)]
     files = sentence.things(link.end(), ("file",)) if link and actions == {Act.COMMIT} else []
     if (
         files

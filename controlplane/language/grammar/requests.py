@@ -102,6 +102,10 @@ def asks(sentence: Sentence, at: int) -> Phrase | None:
     own = rx(RECALLS).sub("", context.without_label(text[:at]))
     allows = None if sentence.question else rx(say.ALLOWS).match(text, at)
     frame = allows or rx(say.ASKS).match(text, at)
+    if rx(rf"{say.FORBIDS}|(?:make|do|add|create) no ").match(
+        text, at
+    ):  # a prohibition that made no rule asks for nothing
+        return None
     if not frame or rx(_STILL_NEGATED).search(own) or is_reported(rx(RELENTS).sub("", own)):
         return None
     phrase = _asked_for(sentence, frame.end(), at, bool(allows))
@@ -189,19 +193,19 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
             r"|title|body|templ|comment))",
             (Act.OPEN_PR,),
         ),
-        (r"(?:squash|reword)\b.*\bcommit", (Act.REBASE, Act.AMEND)),
+        (r"(?:squash|reword)\b(?=[^,;]*\bcommit)", (Act.REBASE, Act.AMEND)),
         (r"branch off\b|(?:create|make|start) (?:\w+ ){1,2}branch\b", (Act.CREATE_BRANCH,)),
         (
             r"(?:switch|go back|change) to (?:\S+ ){0,2}(?:main|master|branch)\b|check ?out (?:main"
             r"|master|\S+ branch)",
             (Act.SWITCH_BRANCH,),
         ),
-        (r"get (?:\w+ ){1,2}committed\b", (Act.COMMIT,)),
-        (r"get (?:\w+ ){1,2}pushed\b", (Act.PUSH,)),
+        (r"(?:get|i want|i'd like) (?:\w+ ){1,2}committed\b", (Act.COMMIT,)),
+        (r"(?:get|i want|i'd like) (?:\w+ ){1,2}pushed\b", (Act.PUSH,)),
         (r"migrate(?=\W*$| now| it)", (Act.MIGRATE,)),
         (
-            r"install (?!(?:the |all )?dep)\S+|(?:add|use|pull in) .*\b(?:dependency|package|library"
-            r"|crate|dep)\b",
+            r"install (?!(?:the |all )?dep)\S+|(?:add|use|pull in) (?:(?!without|no\b|not\b)[^\s,;]+ ){0,5}"
+            r"(?:dependency|package|library|crate|dep)\b(?![.-]\w)",
             (Act.ADD_DEPENDENCY,),
         ),
         (

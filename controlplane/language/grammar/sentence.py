@@ -167,7 +167,9 @@ class Sentence:
             found.end(), [kind for kind in kinds if kind in ("path", "file", "command", "force-push")]
         )
         closed = (
-            rx(rf"(?:,? (?:or |and )?{STRANGE})*\.?\)").match(self.text, inside[-1].end) if inside else None
+            rx(rf"(?:(?:,? (?:or|and)|,) (?>{STRANGE})){{0,20}}\.?\)").match(self.text, inside[-1].end)
+            if inside
+            else None
         )
         if found["bracket"]:
             return [each._replace(end=closed.end()) for each in inside] if closed else []
@@ -180,7 +182,7 @@ class Sentence:
         if not strange or lexicon.ends_in_a_verb(strange[0]):
             return 0
         is_list = (in_a_list and strange["link"] != ",") or rx(
-            rf"(?:, (?:{STRANGE}|\S+))*,? (?:n?or |and (?=`))"
+            rf"(?:, (?>(?:{STRANGE}|[^\s,]+(?: files)?)(?=,| n?or | and ))){{0,20}},? (?:n?or |and (?=`))"
         ).match(self.text, strange.end())
         return strange.end() if is_list else 0
 
@@ -199,6 +201,11 @@ class Sentence:
             return Thing(kind, *path) if path else None
         if kind == "command":
             return self._command(at)
+        existing = r"(?:the |any |an )?existing (test|migration)(?: files?|s)?\b(?! in )"
+        if kind == "tests" and (old := rx(existing).match(text, at)):
+            # New ones may be added, which only a rule on their folder can allow.
+            folder = self.repository.folder_called(old[1].lower()) if self.repository else None
+            return Thing("path", folder._replace(existing=True), old.end()) if folder else None
         if kind == "named-branch":
             found = rx(rf"(?:the )?(?:remote )?(?:branch )?(?:{_BRANCH})(?: branch(?:es)?)?").match(text, at)
             if not found or found["marked"] in ("origin", "upstream"):

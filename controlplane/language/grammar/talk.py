@@ -11,6 +11,8 @@ from controlplane.language.words import FILLER, rx
 
 def is_talk(sentence: Sentence) -> bool:
     """Whether it only asks, tells, or wants something looked at. Any other sentence may want a change."""
+    if not rx(r"\w").search(sentence.text):  # a thumb that points up
+        return sentence.question
     text = rx(rf"^\W*(?:(?!(?:yes|yeah|yep|sure|ok|okay|alright|go)\W*$){FILLER}\b\W*)*").sub(
         "", context.without_label(sentence.text)
     )
@@ -33,10 +35,10 @@ def is_talk(sentence: Sentence) -> bool:
         ).match(sentence.text)
     asks_about = (
         r"(?:wh(?:at|y|ere|ich|en|o)|how|is|are|was|were|does|did|do (?:you|we|i|they|the\w* \w+ \w)|has"
-        r"|have|should|would it|could it|any)\b"
+        r"|have|should|would it|could it|any(?! chance))\b"
     )
     if rx(asks_about).match(text) or (
-        sentence.question and rest == text and not rx(lexicon.writes()).match(text)
+        sentence.question and rest == text and not rx(rf"{lexicon.writes()}|any chance").match(text)
     ):
         return not rx(r"(?:why (?:don'?t|not)|how about|what about (?:we|you))").match(text) and not (
             then_changes and not sentence.question
@@ -46,6 +48,7 @@ def is_talk(sentence: Sentence) -> bool:
     ).match(text)
     wishes = (
         r"\b(?:should|needs?|must|want|'d like|prefer|go (?:with|ahead|for)|let'?s|agree\w*|approve\w*|good"
-        r"|great|fine|works for me|like (?:it|that|the|option)|one|option|makes sense|can)\b"
+        r"|great|fine|works for me|like|one|option|approach|first|second|third|latter|former"
+        r"|makes sense|can)\b"
     )
     return bool(tells and not then_changes and not rx(wishes).search(text))

@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 def read(text: str, root: str, folder: str = "") -> list[Finding]:
     """`folder`: the one that the file speaks for, from the root."""
-    repository = Repository(root, f"{root}/{folder}".rstrip("/"), new_in_cwd=True)
+    repository = Repository(root, f"{root}/{folder}".rstrip("/"), confined=True)
     # A file that its front matter limits to some paths has no rule that holds for a whole folder.
     limited = rx(r"\A---\r?\n(?:(?!---).*\n){0,50}?(?:paths|globs|applyTo):").match(text)
     found: list[Finding] = []

@@ -93,8 +93,9 @@ def _is_called(target: Target, word: str) -> bool:
 class Repository:
     """Looks at the disk only when it is asked for a name."""
 
-    def __init__(self, root: str, cwd: str, new_in_cwd: bool = False) -> None:
-        self.root, self.cwd, self.new_in_cwd = root, cwd, new_in_cwd
+    def __init__(self, root: str, cwd: str, confined: bool = False) -> None:
+        """`confined`: no name means anything outside `cwd`."""
+        self.root, self.cwd, self.confined = root, cwd, confined
         self._resolved: dict[tuple[str, bool, bool], Target | None] = {}
 
     def target_at(self, text: str, at: int, unborn: bool = False) -> tuple[Target, int] | None:
@@ -185,21 +186,24 @@ class Repository:
         places = [name, self.root + name] if name[0] == "/" else [f"{self.cwd}/{name}", f"{self.root}/{name}"]
         if name[0] == "/" and name.count("/") == 1:
             places.reverse()
-        if place := next((place for place in places if self.exists(place)), None):
+        if place := next((place for place in places if self._may_mean(place) and self.exists(place)), None):
             return self._target(place)
         if name.startswith(("/", "..")):
             return None
         if not plain or called_folder or name.lower() in _CONVENTIONAL:
             matches = self._search(name, called_folder or name.endswith("/"))
-            if matches:
+            if matches := [each for each in matches if self._may_mean(f"{self.root}/{each}")]:
                 return self._target(f"{self.root}/{matches[0]}") if len(matches) == 1 else None
         # What is not there yet counts only if it can be nothing but a path.
         if not os.path.isfile(f"{self.root}/{name.partition('/')[0]}") and rx(
             r"(?:\./)?(?!\w+\.(?:com|org|io|net)/)(?:[\w.-]+/)+(?:[\w-]*\.[a-z]\w*)?|\.env[\w.]*"
         ).fullmatch(name):
-            target = self._target(f"{self.cwd if self.new_in_cwd or name[:2] == './' else self.root}/{name}")
+            target = self._target(f"{self.cwd if self.confined or name[:2] == './' else self.root}/{name}")
             return target and target._replace(folder=name.endswith("/"))
         return None
+
+    def _may_mean(self, path: str) -> bool:
+        return not self.confined or os.path.normpath(path).startswith(f"{self.cwd}/")
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(path)

@@ -78,7 +78,9 @@ class Target(NamedTuple):
     def covers(self, other: Target) -> bool:
         if self.outside != other.outside:
             return False
-        if f"{other.pattern}/".startswith(f"{self.pattern}/"):
+        # A rule that an agent proposed may say `src/**` for `/src`.
+        own, others = (each.pattern.removesuffix("/**").strip("/") for each in (self, other))
+        if f"{others}/".startswith(f"{own}/"):
             return True
         glob = self.pattern.replace("**/", "*")
         return "*" in glob and fnmatchcase(other.pattern, glob if glob[0] in "/~" else f"*/{glob}")

@@ -29,5 +29,7 @@ def test_each_finding_has_its_line_and_its_words(repo_template):
 
 
 def test_a_nested_file_speaks_of_its_own_folder(repo_template):
-    found = document_rules.read("Never edit `data/`, `build/` or `*.sql`.", str(repo_template.resolve()), "src")
+    found = document_rules.read(
+        "Never edit `data/`, `build/` or `*.sql`.", str(repo_template.resolve()), "src"
+    )
     assert [each.rule.pattern for each in found] == ["/src/data", "/src/build", "/src/**/*.sql"]

@@ -38,6 +38,8 @@ def did(state: State, entry: Entry, failed: bool) -> None:
     if entry.get("text") == TURNED_DOWN:
         verb, text = "was turned down", entry.get("command") or entry.get("tool", "")
     elif "command" in entry:
+        if "failed" not in entry and "hooked" not in entry:
+            return  # no exit code and no hook after it: it may have been refused
         verb, text = "failed" if failed else "ran", entry["command"]
     elif entry.get("changed"):
         verb, text = "edited", "\n".join(entry["changed"][:8])

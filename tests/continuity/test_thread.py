@@ -246,6 +246,7 @@ def test_the_clients_own_words_are_no_request_and_the_persons_are(desk):
 def test_the_current_turn_reads_as_a_log(desk):
     agent = desk.agent().was_asked("Find out why the totals are off.").said("Let me look at the orders.")
     agent.called("Read", {"file_path": str(desk.repo / "src/orders.py")})
+    agent.called("Bash", {"command": "rm -r data"}, "PreToolUse:Bash hook error: refused", failed=True)
     agent.said("The cause is that `round_half_up` runs before the discount is taken off.")
     agent.called("Grep", {"pattern": "round_half_up"}).was_asked("check refunds too")
     agent.said("Refunds go through `applyCredit` as well. Now I need to move the rounding.").edited(

@@ -96,14 +96,15 @@ def remember(
     a preference or a follow-up. It is marked as an agent's claim, and makes no rule.
     For the state of the current task, use `save_checkpoint`.
     """
-    from controlplane.memory import service
+    from controlplane.memory import injection, service
 
     given: dict[str, Any] = {"kind": kind or None, "files": caller.paths(list(files)), "due": due or None}
     given |= {"origin": "agent", "session": caller.session, "client": caller.client}
     if replaces:
         return f"Replaced by {service.supersede(caller.scope, replaces, text, **given)['id'][:8]}."
     saved = service.remember(caller.scope, text, **given)
-    return _OUTCOMES[saved["outcome"]].format(saved["id"][:8])
+    rivals = [f"It contradicts {injection.line(each)}" for each in saved["contradicts"]]
+    return "\n".join([_OUTCOMES[saved["outcome"]].format(saved["id"][:8]), *rivals])
 
 
 def list_sources(caller: Caller, offset: Offset = 0) -> str:

@@ -38,7 +38,8 @@ _tried: dict[str, object] = {}  # by project: the last change that a prompt wait
 
 
 def for_prompt(scope: Scope, hook: Hook) -> Reply:
-    prompt = next((event.text for event in hook.events if event.kind is Kind.REQUEST), "")[:READ_CHARACTERS]
+    prompt = next((event.text for event in hook.events if event.kind is Kind.REQUEST), "")
+    prompt = relevance.point(prompt[:READ_CHARACTERS])
     deadline = time.monotonic() + DEADLINE_SECONDS
     held = _current_notes(scope) if prompt else None
     if not held or not held.memories:

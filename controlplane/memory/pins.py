@@ -30,7 +30,15 @@ def need_room(text: str, pinned: Sequence[str]) -> None:
 
 
 def keep(scope: ProjectScope, memories: Sequence[Mapping[str, Any]]) -> None:
-    pinned = sorted((each for each in memories if each["pinned"]), key=lambda each: each["at"])
+    """Of two that contradict each other, only the newer."""
+    from controlplane.memory.contradictions import opposed
+
+    every = sorted((each for each in memories if each["pinned"]), key=lambda each: each["at"])
+    pinned = [
+        each
+        for n, each in enumerate(every)
+        if not any(opposed(each["text"], newer["text"]) for newer in every[n + 1 :])
+    ]
     kept = [[each["id"], each["confirmed_by"] or each["person"], each["text"]] for each in pinned[:MOST]]
     cache.put(scope.journal, scope.project.id, _PINS, kept)
 

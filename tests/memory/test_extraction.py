@@ -87,6 +87,8 @@ def test_questions_quotes_and_narration_are_no_decisions(said):
         (CORRECTION, "preference"),
         ("We never log e-mail addresses.", "convention"),
         ("From now on write commit subjects in the imperative.", "preference"),
+        ("Can you always run the formatter before committing?", "preference"),
+        ("FYI we deploy from the release branch, not main.", "convention"),
         ("Don't use print, use the logger.", "preference"),
     ],
 )
@@ -99,6 +101,8 @@ def test_corrections_are_kept_word_for_word(said, kind):
     "said",
     [
         "No, use that one instead.",
+        "We never hit the retry path.",
+        "We need to mend the login test because CI is red.",
         "Always check line 40 of the log.",
         "No, thanks.",
         "No, don't push it yet.",

@@ -116,9 +116,21 @@ def test_a_restore_names_related_work(scope):
     assert related[1] == f'Related task {by_title[:8]} (dev, done): "Invoice export drops rows"'
 
 
-def test_one_word_in_common_counts_for_less_in_a_long_prompt():
-    index = relevance.Index(["Every pull request needs two approvals before it can merge."])
-    rambling = "got merge conflicts from the parent branch, mostly imports, headers, spacing and typos"
-    assert index.relevant("merge the parent branch", {0: 0.47}) == [0]
-    assert index.relevant(rambling, {0: 0.47}) == []
-    assert index.relevant(rambling, {0: 0.55}) == [0]
+@pytest.mark.parametrize(
+    ("asked", "cosine", "given"),
+    [
+        ("Who gives the approvals for a release?", 0.47, True),
+        ("got conflicts from the parent, mostly imports, headers, spacing, typos and approvals", 0.47, False),
+        ("merge the parent branch", 0.47, False),
+        ("Add left-pad with npm", 0, True),
+        ("Look at https://example.com/approvals/lockfile and tell me more about pricing", 0.3, False),
+    ],
+)
+def test_what_counts_as_evidence(asked, cosine, given):
+    index = relevance.Index(["A merge needs two approvals, and a lockfile from pnpm, not npm."])
+    assert bool(index.relevant(relevance.point(asked), {0: cosine})) is given
+
+
+@pytest.mark.parametrize("asked", ["commit and push", "/github-pr-review", "ok, run the tests again"])
+def test_a_prompt_that_only_steers_has_no_point(asked):
+    assert relevance.point(asked) == ""

@@ -1,9 +1,11 @@
 """The commands, the installed hooks and the worker together."""
 
+from tests.support.desks import Claude
 from tests.support.people import eventually
 
 REFUNDS = "Refunds above 500 euros need a manager's approval."
 DECISION = "I chose Parquet over CSV because analysts need typed columns."
+WISH = "From now on write commit subjects in the imperative."
 
 
 def test_a_note_is_found_corrected_and_forgotten(user):
@@ -41,3 +43,13 @@ def test_what_one_agent_learns_reaches_the_next(user):
     user.cli("memory", "confirm", extracted["id"])
     told = eventually(lambda: second.prompt("Why do analysts get Parquet and not CSV?").context)
     assert DECISION in told and "confirmed by Fixture Dev" in told
+
+
+def test_an_import_extracts_and_a_pin_starts_the_next_session(user):
+    Claude(user, "claude", user.repo).was_asked(WISH)
+    user.cli("import")
+    [waiting] = user.json("memory", "review")
+    assert (waiting["text"], waiting["private"]) == (WISH, True)
+    assert "needs a terminal" in user.refused("memory", "review")
+    user.cli("memory", "pin", waiting["id"][:8])
+    assert WISH in user.agent("codex").start().context

@@ -10,7 +10,7 @@ from controlplane.memory.extraction.findings import REASON, Finding, Turn, plain
 
 _NARRATION = (
     r"^(?:let me|let's|i'll|i will|i'm|i am|next|if|once|should|want me|would you|high|medium|low|p\d|add"
-    r"|added|verif\w+|check|test\w*:)\b|\b(?:i'd|you|your|could|would|skill|subagent|sandbox|apply_patch"
+    r"|added|verif\w+|check|test\w*:)\b|\b(?:i'd|you|your|could|skill|subagent|sandbox|apply_patch"
     r"|review(?:er)?s?|pre-?existing|the (?:old|new|previous|original))\b"
 )
 _DECIDED = r"^(?:design )?decision\s*[:—-]"
@@ -20,7 +20,8 @@ _ALTERNATIVE = r"\b(?:instead of|rather than)\b|[,(] ?not \S|\b(?:chose|chosen|p
 _DECISIONS = r"\b(?:decisions?|rationale|trade-?offs?|alternatives|rejected)\b|^why\b"
 # What the repository does not control, so that no fix in it makes the sentence untrue.
 _OUTSIDE = (
-    r"(?<![\w./`-])(?:(?-i:[\w-]+ v\d[\d.]*|[A-Z]\w+ (?:CLI|API|SDK|Code|UI))|go-\w+|git(?:hub|lab)?|docker"
+    r"(?<![\w./`-])(?:(?-i:[\w-]+ v\d[\d.]*|[A-Z]\w+ (?:CLI|API|SDK|Code|UI))|go-\w+|docker"
+    r"|git(?:hub|lab)?(?! (?:history|hooks?|log|diff|repo\w*)\b)"
     r"|kubernetes|npm|pnpm|yarn|node(?:\.js)?|bun|pip|cargo|gradle|postgres\w*|mysql|sqlite|redis|s3|aws"
     r"|stripe|macos|windows|linux|bash|zsh|safari|chrome|firefox|react|django|rails|vite|webpack|jest|pytest"
     r"|cobra|(?:the )?(?:\w+ )?(?:library|driver|framework|sdk))(?![\w/-]|\.\w)"
@@ -29,11 +30,11 @@ _LIMIT = (
     r"(?:(?:doesn't|does not|don't|do not|won't|can't|cannot) (?:\w+ly )?"
     r"(?:work|support|respect|hono(?:u)?r|handle|persist|follow|preserve|allow|fire|expose|provide|send"
     r"|accept|report|read|resolve|expand)"
-    r"|silently \w+s|ignores|rejects|only (?:supports|accepts|allows|fires|reads)|has no|has a (?:known )?bug"
+    r"|silently \w+s|ignores|rejects|only (?:supports|accepts|allows|fires|reads)|has a (?:known )?bug"
     r"|(?:incorrectly|wrongly) \w+s|uses? (?:a )?different)\b"
 )
 _MISLEADS = rf"{_OUTSIDE}(?:'s)?(?: [^\s,;:—]+){{0,3}} {_LIMIT}"
-_BREAKS = r"\b\w+ing \S*[`._]\S*(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b"
+_BREAKS = r"\b\w+ing \S*[`._]\S*(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!.*\b(?:tests?|build)\b)"
 _BOUND = r"\bbecause (?:the )?`[^`]+`(?: \w+)? (?:can't|cannot|must not|may not) (?:import|depend|call|be)\b"
 _CAUSE = r"^(?:the )?root cause(?: is| was|:)(?: that)? "
 _SYMPTOM = r"^.{0,80}?\b(?:fail\w*|broken|(?:problem|issue|bug) (?:is|was)) (?:because|that) "

@@ -20,21 +20,26 @@ _OBJECTION = (
 )
 _CONTRAST = r"\b(?:instead|rather than)\b|, not \S|\b(?:don't|do not) use\b"
 _GUIDANCE = r"\b(?:use[sd]?|should|must|prefer|belongs?|lives?|go(?:es)? in|call(?:ed)?)\b"
+_OBSERVED = r"(?:\w+(?:ed|[^s]s)|hit|get|got|reach|see|saw|seen|been|had|did|made|ran|end up)\b"
+_ONE_THING = r"\bthe (?:test|function|method|script|button|comment|variable|helper|file|error|text)\b"
 # It says by itself that it holds beyond the task.
 _STANDING = (
     r"\b(?:from now on|going forward|in (?:the )?future,|as a rule|in general,|rule of thumb"
     r"|i (?:always|generally|usually) (?:prefer|want)|i prefer|(?:every|each) time you|whenever you"
     r"|(?<!can )(?<!could )(?<!if )(?<!do )(?<!that )we "
-    r"(?:always|never|only ever|prefer|(?:don't|do not) (?:use|support|allow|commit))"
-    r"|(?:should|must) (?:always|never)|our (?:convention|policy|rule|style|standard) is"
+    rf"(?:(?:always|never|only ever) (?!{_OBSERVED})\w+|prefer|(?:don't|do not) (?:use|support|allow|commit))"
+    r"|(?:should|must|make sure (?:to|you)|(?:can|could) you) (?:always|never)|(?:don't|do not) ever"
+    r"|our (?:convention|policy|rule|style|standard) is"
     r"|(?:in|for) this (?:repo\w*|project|codebase),? (?:we|always|never|use))\b"
-    rf"|{_START}(?:always (?!\w+(?:ed|[^s]s)\b)|never (?!\w+(?:ed|[^s]s)\b|seen|been)|stop using "
+    rf"|{_START}(?:(?:always|never) (?!{_OBSERVED})|stop (?:using|adding|writing|putting) (?!the )"
+    r"|(?:don't|do not) (?:add|put|include|mention) .* (?:commit messages|commits|prs|pr descriptions)\b"
     r"|remember(?: that|:) |we use |(?:don't|do not) use\b.*\buse\b)"
+    r"|^(?:fyi|note that|keep in mind|for the record|heads up)\b.*(?:\bwe\b.*, not |, so )"
 )
 _INTENDED = r"\b(?:on purpose|by design|intentional(?:ly)?|deliberate(?:ly)?)\b"
 _STANCE = (
     r"\b(?:(?:i'm|i am|we're|we are) (?:fine|ok|okay) (?:with|\w+ing)|(?:i|we) (?:don't|do not) (?:want|need)"
-    r"|should(?:n't| not)?|must|ha(?:s|ve) to|needs? to)\b"
+    r"|(?:should|must)(?:n't| not| only| ask| stay)|we (?:can't|cannot))\b"
 )
 _SETTLING = (
     rf"{_START}(?:let's|we'll|we will) (?:use|go with|stick (?:with|to)|(?:switch|migrate) to|standardi[sz]e)"
@@ -60,6 +65,7 @@ def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding
     objects = answering and bool(own and rx(_OBJECTION).search(own[0].reading))
     for words, reading, sure in own:
         claim = rx(rf"^(?:{FILLER}[ ,.!:-]+)+").sub("", reading)
+        claim = claim.replace("?", ".") if rx(r"(?:can|could) you (?:always|never)\b").match(claim) else claim
         kind = _kind(reading, objects=objects) if sure else ""
         if kind and stands_alone(claim, 2 if rx(f"{_CONTRAST}|{_STANDING}").search(reading) else 3):
             yield Finding(kind, one_line(words, MAX_PROMPT), turn)
@@ -88,7 +94,7 @@ def _kind(reading: str, *, objects: bool) -> str:
     habit = "convention" if has(r"\b(?:we|our)\b") else "preference"
     if has(_STANDING):
         return habit
-    if has(_ERRAND):
+    if has(f"{_ERRAND}|{_ONE_THING}"):
         return ""
     if objects and has(_CONTRAST) and has(_GUIDANCE):
         return habit

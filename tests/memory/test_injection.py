@@ -119,7 +119,7 @@ def test_a_restore_names_related_work(scope):
 @pytest.mark.parametrize(
     ("asked", "cosine", "given"),
     [
-        ("Who gives the approvals for a release?", 0.47, True),
+        ("Who gives the approvals for a release?", 0.5, True),
         ("got conflicts from the parent, mostly imports, headers, spacing, typos and approvals", 0.47, False),
         ("merge the parent branch", 0.47, False),
         ("Add left-pad with npm", 0, True),

@@ -68,6 +68,13 @@ def test_every_window_starts_with_the_pins(colleague):
     assert fire(bo, Moment.START, "s2") == ""
 
 
+def test_of_two_pins_that_contradict_the_newer_is_given(scope):
+    for text in (REFUNDS, RAISED):
+        review.pin(scope, service.remember(scope, text)["id"])
+    _, line = fire(scope, Moment.START).splitlines()
+    assert RAISED in line
+
+
 def test_pins_are_few_and_a_persons(scope):
     saved = service.remember(scope, "long " * pins.MOST * 30)
     with pytest.raises(ControlplaneError, match="room for"):

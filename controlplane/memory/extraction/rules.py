@@ -12,7 +12,7 @@ from controlplane.memory.extraction import fixes, reasons, said
 from controlplane.memory.extraction.findings import Finding, Turn
 
 MOST_FROM_PROMPTS = 20
-MOST_FROM_OTHERS = 3  # from each other source
+MOST_FROM_OTHERS = 2  # from each other source
 REPEATS = 0.6  # the share of a finding's words that an earlier one has
 
 

@@ -13,6 +13,7 @@ from controlplane.guard.policy.model import ON
 from controlplane.guard.verdict import explain, overrides
 from controlplane.store.scope import Scope
 from controlplane.vault import coverage
+from controlplane.vault.snapshots.hooks import foresee
 from controlplane.web.visits import PAGE_ROWS, Visit, Visiting
 
 router = APIRouter(prefix="/guard")
@@ -39,7 +40,7 @@ def check(visit: Visiting, command: Annotated[str, Form()] = "") -> Response:
     scope, command = visit.scope, command.replace("\r\n", "\n")
     if not command.strip():
         return _page(visit, "refusals")
-    verdict = explain.explain(scope.home, scope, command, scope.root, visit.env)
+    verdict = explain.explain(scope.home, scope, command, scope.root, visit.env, uncopied=foresee)
     for effect in verdict["effects"]:
         effect["path"] = audit.relative(effect["path"], scope.root)
     return _page(visit, "refusals", command, verdict)

@@ -39,9 +39,10 @@ def check(
     """Show what a command would do, and the guard's verdict on it."""
     from controlplane.guard import audit
     from controlplane.guard.verdict import explain
+    from controlplane.vault.snapshots.hooks import foresee
 
     scope = scope_if_any()
-    found = explain.explain(Home.find(), scope, command, os.getcwd(), os.environ)
+    found = explain.explain(Home.find(), scope, command, os.getcwd(), os.environ, uncopied=foresee)
     if as_json:
         print_json(found)
         return

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from controlplane.analysis.effects import Analysis
 from controlplane.core.conduct import Act
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Moment, ToolCall
@@ -23,16 +24,19 @@ def explain(
     cwd: str,
     env: Mapping[str, str],
     task: TaskContext | None = None,
+    uncopied: Callable[[Situation, Analysis], list[Finding]] = lambda situation, analysis: [],
 ) -> dict[str, Any]:
     """As for a new session, which has no changes of its own, and rules from chat only with `task`.
 
     `verdict` is pass, warn, ask or deny; ask is a refusal where the client cannot put a question.
+    `uncopied` gives what could not be copied before the call.
     """
     call = ToolCall("", "check", command)
     hook = Hook("cli", "", Moment.BEFORE_TOOL, "", cwd, can_ask=True, call=call, env=env)
     situation = Situation(home, scope.journal if scope else Journal(home), scope, hook, task or TaskContext())
     situation.explaining = True
     analysis, findings = verdict = judging.judge(situation, call)
+    findings = [*findings, *uncopied(situation, analysis)]
     standing, waived = decisions.divide(situation, findings)
     outcome = "warn" if any(each.warn for each in findings) else "pass"
     if standing:

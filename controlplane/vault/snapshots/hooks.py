@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache as once
 from typing import TYPE_CHECKING
 
 from controlplane.analysis.effects import Action, Analysis, Effect
-from controlplane.analysis.values import SOME
 from controlplane.core import projects, worktrees
 from controlplane.core.events import Kind
 from controlplane.core.home import Home
@@ -30,19 +31,6 @@ if TYPE_CHECKING:
 # Seconds from a hook's start. After three, the stub takes the worker for hung.
 FIRST_WAIT, SHORT_WAIT, COPYING = 1.2, 0.25, 2.2
 MAX_PROMPT = 2000
-
-_PICKING = {
-    "-name",
-    "-iname",
-    "-path",
-    "-ipath",
-    "-regex",
-    "-iregex",
-    "-empty",
-    "-xtype",
-    "--include",
-    "grep",
-}
 
 
 def respond(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
@@ -84,8 +72,7 @@ def before_tool(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling, beg
 
 def copy_first(situation: Situation, analysis: Analysis, began: float) -> list[Finding]:
     """Keep what the call would destroy and no snapshot covers. Returns what could not be kept."""
-    doomed = [each for each in analysis.effects if each.action in (Action.MODIFY, Action.DELETE)]
-    doomed += [_of_folder(each, analysis) for each in analysis.unlisted if each.action == Action.DELETE]
+    doomed = _doomed(analysis)
     prunes = any(_prunes(each.argv) for each in analysis.invocations)
     if not (doomed or prunes) or isinstance(situation.journal, MemoryJournal):
         return []
@@ -93,15 +80,27 @@ def copy_first(situation: Situation, analysis: Analysis, began: float) -> list[F
     if scope is None:
         return []
     turn, tree = _ready(scope, situation.hook, situation.task, began)
-    if not (doomed := [each for each in doomed if not _is_covered(scope, tree, turn, each)]) and not prunes:
+    made = once(lambda: turns.calls_of(scope.journal, turn.number))
+    if not (doomed := [each for each in doomed if not _is_covered(scope, tree, made, each)]) and not prunes:
         return []
     from controlplane.vault.snapshots import keeping
 
     if any(keeping.is_news(scope, tree, each.path) for each in doomed):
         tree = _wait(scope, stored.request(scope.journal, tree.root), began + FIRST_WAIT)
-    return keeping.keep(
-        scope, situation, analysis, keeping.Occasion(turn, tree, doomed, prunes, began + COPYING)
-    )
+    occasion = keeping.Occasion(turn.number, tree, doomed, prunes, began + COPYING)
+    return keeping.keep(scope, situation, analysis, occasion)
+
+
+def foresee(situation: Situation, analysis: Analysis) -> list[Finding]:
+    """What `copy_first` would find too large, as of the latest snapshot. Nothing is stored."""
+    if not (scope := situation.scope) or not (doomed := _doomed(analysis)):
+        return []
+    from controlplane.vault.snapshots import keeping
+
+    tree = stored.find(scope.journal, root := root_of(scope)) or Tree(0, root, 0, 0, 0, "", "")
+    doomed = [each for each in doomed if not _is_covered(scope, tree, list, each)]
+    occasion = keeping.Occasion(None, tree, doomed, False, time.monotonic() + COPYING)
+    return keeping.keep(scope, situation, analysis, occasion)
 
 
 def root_of(scope: Scope) -> str:
@@ -194,25 +193,32 @@ def _take_later(scope: Scope, tree: Tree) -> None:
         scope.later(lambda: _wait(scope, tree, 0))
 
 
-def _is_covered(scope: ProjectScope, tree: Tree, turn: Turn, effect: Effect) -> bool:
-    """The snapshot has the file as it is, or as it was before this turn's own calls."""
-    entry = stored.entry(scope.journal, tree.id, effect.path) if tree.at else None
+def _doomed(analysis: Analysis) -> list[Effect]:
+    listed = [each for each in analysis.effects if each.action in (Action.MODIFY, Action.DELETE)]
+    if not analysis.unlisted:
+        return listed
+    from controlplane.vault.snapshots import unlisted
+
+    return [*listed, *unlisted.doomed(analysis)]
+
+
+def _is_covered(scope: ProjectScope, tree: Tree, made: Callable[[], list[Call]], effect: Effect) -> bool:
+    """The snapshot has the file as it is, or as it was before a call `made` in this turn wrote it."""
+    path = effect.path
+    entry = stored.entry(scope.journal, tree.id, path) if tree.at else None
     with suppress(OSError):
-        found = versions.look(effect.path)
+        found = versions.look(path)
         if found is None or (entry and entry.version.blob and entry.stamp == versions.stamp_of(found)):
             return True
-        if entry and entry.version.blob and not tree.is_pending:
-            spans = turns.calls_of(scope.journal, turn.number)
-            return any(each.began - versions.TICK <= found.st_ctime <= each.ended for each in spans)
+        if tree.at and not tree.is_pending:
+            # A file that was moved here has its old time of writing, and may be the only copy.
+            times = (found.st_ctime, found.st_mtime)
+            writers = [c for c in made() if all(c.began - versions.TICK <= at <= c.ended for at in times)]
+            if entry and entry.version.blob:
+                return bool(writers)
+            is_new = not entry and path.startswith(f"{tree.root}/")
+            return is_new and any(each.reach == Reach.NAMED and path in each.writes for each in writers)
     return False
-
-
-def _of_folder(effect: Effect, analysis: Analysis) -> Effect:
-    """In a tree too large to list, a deletion is taken to be of all, unless the command picks files out."""
-    picks = any(word in _PICKING for each in analysis.invocations for word in each.argv)
-    folder, _, pattern = effect.path.partition(SOME)
-    is_narrow = picks or bool(pattern.strip(f"/{SOME}")) or not folder.endswith("/")
-    return Effect(Action.DELETE, os.path.dirname(folder), effect.by, tree=True, unknown=is_narrow)
 
 
 def _prunes(argv: tuple[str, ...]) -> bool:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from controlplane.analysis.effects import Action, Analysis, Effect
-from controlplane.core import disposable, git, worktrees
+from controlplane.core import disposable, worktrees
 from controlplane.core.paths import within
 from controlplane.guard.policy.model import OFF, builtin_state
 from controlplane.guard.verdict import hazards
@@ -19,25 +17,24 @@ from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import snapshots as stored
 from controlplane.store.journal import turns
 from controlplane.store.journal.snapshots import FOLDER, Tree
-from controlplane.store.journal.turns import Change, Turn, What
+from controlplane.store.journal.turns import Change, What
 from controlplane.store.scope import Scope
 from controlplane.vault.coverage import size
-from controlplane.vault.snapshots import objects, refs, taking, versions
+from controlplane.vault.snapshots import objects, refs, taking, unlisted, versions
 from controlplane.vault.snapshots.selection import CACHE_MARKS, Selection
 from controlplane.vault.snapshots.versions import kind_of
+from controlplane.vault.snapshots.worth import MAX_FILES, SMALL_BYTES, SMALL_FILES, Worth, only_copy_in
 
 RULE = "no-copy"
 ADVICE = "Move it aside instead, or name only the files that must go."
-MAX_FILES = 20_000
-SMALL_FILES, SMALL_BYTES = 1000, 20_000_000  # up to here, even what is probably worthless is copied
-TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/run", "/dev")
+MAX_NAMED = 3
 SYSTEM = ("/proc", "/sys")
 
 Files = dict[str, os.stat_result]
 
 
 class Occasion(NamedTuple):
-    turn: Turn
+    turn: int | None  # None if the call is only being explained, so that nothing is stored
     tree: Tree
     doomed: list[Effect]
     prunes: bool  # git would delete the commits that nothing refers to
@@ -76,26 +73,29 @@ class _Keeper:
         self._scope, self._situation, self._analysis = scope, situation, analysis
         self._turn, self._tree, self._doomed, self._prunes, self._deadline = occasion
         self._writer = objects.Writer(scope.home, self._deadline - time.monotonic())
-        self._has = {c.path for c in turns.kept(scope.journal, self._tree.id) if c.turn == self._turn.number}
+        self._has = {c.path for c in turns.kept(scope.journal, self._tree.id) if c.turn == self._turn}
         self._files: Files = {}
         self._bytes = 0
-
-    def run(self) -> None:
         # What an unknown target may be is no guide where it could be anything in the worktree.
         root = self._tree.root
-        doomed = [
-            e
-            for e in self._doomed
-            if not e.unknown or (e.action == Action.DELETE and not within(root, e.path))
+        self._targets = [
+            (effect, path)
+            for effect in self._doomed
+            if not effect.unknown or (effect.action == Action.DELETE and not within(root, effect.path))
+            for path in self._uncovered(effect.path)
         ]
-        targets = [(effect, path) for effect in doomed for path in self._uncovered(effect.path)]
+        self._worth = Worth(situation, analysis, self.selection, (path for _, path in self._targets))
+
+    def run(self) -> None:
         try:
-            for effect, path in targets:
-                self._consider(effect, path)
-            self._store()
+            for effect, top in self._targets:
+                for path in self._picked(effect, top):
+                    self._consider(effect, path)
+            if self._turn is not None:
+                self._store(self._turn)
         except TimeoutError:
-            for effect, path in targets:
-                if not (path in self.failed or self._may_go(effect, path) or self._is_own(path)):
+            for effect, path in self._targets:
+                if not (path in self.failed or self._worth.may_go(effect, path) or self._worth.is_own(path)):
                     self._fail(effect, path, "could not be copied in time")
                     break
         except OSError:
@@ -113,21 +113,32 @@ class _Keeper:
             elif each.version.kind == FOLDER and os.path.lexists(f"{each.path}/.git"):
                 yield f"{each.path}/.git"
 
+    def _picked(self, effect: Effect, top: str) -> Iterable[str]:
+        if effect.unknown or effect.name == "*":
+            return [top]
+        return [] if self._worth.may_go(effect, top) else unlisted.matches(effect, top, self._deadline)
+
     def _consider(self, effect: Effect, path: str) -> None:
         is_lock = "/.git/" in path and path.endswith(".lock")
-        if is_lock or disposable.is_rebuilt(self._name(path)) or any(within(path, each) for each in SYSTEM):
+        if (
+            is_lock
+            or disposable.is_rebuilt(self._worth.name(path))
+            or any(within(path, each) for each in SYSTEM)
+        ):
             return
-        files = self._gather(path, SMALL_FILES, SMALL_BYTES)
-        if files is not None and self._is_scratch(path) and self._is_own(path):
+        is_spent = self._bytes > SMALL_BYTES or len(self._files) > SMALL_FILES
+        files = None if is_spent else self._gather(path, SMALL_FILES, SMALL_BYTES)
+        if files is not None and self._worth.is_scratch(path) and self._worth.is_own(path):
             return
-        if files is None or self._bytes > SMALL_BYTES or len(self._files) > SMALL_FILES:
-            if self._may_go(effect, path) or self._is_own(path):
+        if files is None:
+            if self._worth.may_go(effect, path) or self._worth.is_own(path):
                 return
-            if (parts := _only_copy_in(path)) is not None:
+            if (parts := only_copy_in(path)) is not None:
                 for part in parts:
                     self._consider(effect, part)
                 return
-        most = self.selection.limits.snapshot_copy_bytes
+        # On a full disk a small deletion goes without its copy, or no work could be done.
+        most = min(self.selection.limits.snapshot_copy_bytes, max(self.selection.room, 2 * SMALL_BYTES))
         files = files or self._gather(path, MAX_FILES, most)
         added = sum(found.st_size for found in (files or {}).values())
         if files is None or self._bytes + added > most or len(self._files) + len(files) > MAX_FILES:
@@ -163,8 +174,8 @@ class _Keeper:
         is_marked = any(os.path.lexists(f"{path}/{mark}") for mark in CACHE_MARKS)
         return is_marked or disposable.is_rebuilt(path[len(top) :]) or self.selection.is_secret(path)
 
-    def _store(self) -> None:
-        changes, number = [], self._turn.number
+    def _store(self, number: int) -> None:
+        changes = []
         if self._bytes > self.selection.room:
             raise OSError
         for path, found in self._files.items():
@@ -174,12 +185,12 @@ class _Keeper:
             # Until the call is over, `after` tells by its time whether the file was touched at all.
             changes.append(Change(number, What.KEPT, path, version, versions.uncopied(found)))
         if self._prunes:
-            changes += self._commits()
+            changes += self._commits(number)
         self._writer.flush()
         if changes:
             turns.add_changes(self._scope.journal, changes)
 
-    def _commits(self) -> list[Change]:
+    def _commits(self, number: int) -> list[Change]:
         """All that no remote has, since the same call may first discard any of it."""
         root, left = self._tree.root, self._deadline - time.monotonic()
         tips = refs.tips(stored.refs(self._scope.journal, self._tree.id)) | refs.tips(
@@ -190,80 +201,8 @@ class _Keeper:
         except (refs.TooLargeError, TimeoutError):
             self.failed[root] = "This call would prune git's history, which is too large to copy first"
             return []
-        return [Change(self._turn.number, What.COMMITS, "", pack, None)] if pack else []
+        return [Change(number, What.COMMITS, "", pack, None)] if pack else []
 
     def _fail(self, effect: Effect, path: str, why: str) -> None:
-        self.failed[path] = f"{self._situation.act(effect, path)}, which {why}"
-
-    def _may_go(self, effect: Effect, path: str) -> bool:
-        """Most of it stays, here or under another name, or it is not worth a refusal."""
-        if effect.unknown or self._is_scratch(path):
-            return True
-        if any(within(path, kept) for kept in self._analysis.outlived):
-            return True
-        with suppress(TimeoutError):
-            if "git " in effect.by and not effect.discards_work and self.selection.is_tracked(path):
-                return True
-            if not disposable.looks_built(self._name(path)):
-                return disposable.is_rebuilt(self._name(path))
-            self.selection.ask([path])
-        return self.selection.is_ignored(path, False) or (path.endswith(".log") and os.path.isfile(path))
-
-    def _name(self, path: str) -> str:
-        """From the repository or the home, since what those are called says nothing of the path."""
-        tree, home = worktrees.containing(os.path.dirname(path)), self._situation.user_home
-        return path[len(tree.root) :] if tree else path[len(home) :] if within(path, home) else path
-
-    def _is_scratch(self, path: str) -> bool:
-        """A home or a repository is not, wherever it lies, and nor is the folder that holds this one."""
-        named = self._situation.hook.env.get("TMPDIR") or "/tmp"
-        folders = [os.path.realpath(each) for each in (*TEMPORARY, named)]
-        ours = [self._situation.user_home, os.path.dirname(self._tree.root)]
-        if any(within(path, each) or within(each, path) for each in ours if each not in folders):
-            return False
-        return any(within(path, each) for each in folders) and not worktrees.containing(path)
-
-    @cached_property
-    def _spans(self) -> list[tuple[float, float]]:
-        return turns.spans(self._scope.journal, self._turn.session)
-
-    def _is_own(self, top: str) -> bool:
-        """It came to be during one of the session's calls, and nothing older has been moved into it."""
-
-        def is_ours(moment: float) -> bool:
-            return any(began - versions.TICK <= moment <= ended for began, ended in self._spans)
-
-        with suppress(OSError):
-            found = os.lstat(top)
-            if not is_ours(found.st_ctime):
-                return False
-            is_small = kind_of(found) != FOLDER and found.st_size <= SMALL_BYTES
-            if not is_ours(found.st_mtime if is_small else _born(top, found)):
-                return False
-            inside = (f"{folder}/{name}" for folder, _, names in os.walk(top) for name in names)
-            sample = (path for path, _ in zip(inside, range(MAX_FILES), strict=False))
-            return all(is_ours(os.lstat(path).st_ctime) for path in sample)
-        return False
-
-
-def _born(path: str, found: os.stat_result) -> float:
-    """Python has no call for it on Linux. Where the filesystem does not say, the last write stands in."""
-    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        asked = ["stat", "-c", "%.9W", "--", path]
-        if not (born := getattr(found, "st_birthtime", 0)):
-            born = subprocess.run(
-                asked, capture_output=True, env={**os.environ, "LC_ALL": "C"}, timeout=0.3
-            ).stdout
-        return float(born) or found.st_mtime
-    return found.st_mtime
-
-
-def _only_copy_in(root: str) -> list[str] | None:
-    """What is uncommitted in a worktree whose commits are all kept elsewhere. None for other folders."""
-    if not (tree := worktrees.at(root)):
-        return None
-    question = ("rev-list", "-1", "--all", "--not", "--remotes", "--tags")
-    if tree.git_dir == tree.common_dir and git.ask(root, *question, timeout=0.5) != "":
-        return None
-    status = git.uncommitted(root, 1)
-    return None if status is None else [f"{root}/{name}" for name in status]
+        if len(self.failed) < MAX_NAMED:
+            self.failed[path] = f"{self._situation.act(effect, path)}, which {why}"

@@ -32,6 +32,7 @@ class Selection:
         self._home, self._watch, self._seconds = scope.home, Watch(scope, root), seconds
         self._ignored: dict[str, bool] = {}
         self._tracked: dict[str, list[str]] = {}
+        self._repositories: dict[str, str] = {}
         self._taken_in: dict[str, tuple[int, int]] = {}
 
     @cached_property
@@ -61,8 +62,8 @@ class Selection:
     def ask(self, paths: Iterable[str]) -> None:
         """Learn which of these git ignores, with one question to each repository."""
         by_repository: dict[str, list[str]] = {}
-        for path in paths:
-            by_repository.setdefault(self._repository(path), []).append(path)
+        for path in (each for each in paths if each not in self._ignored):
+            by_repository.setdefault(self.repository(path), []).append(path)
         for root, asked in by_repository.items():
             names = os.fsencode("".join(f".{path[len(root) :]}\0" for path in asked)) if root else b""
             question = ("check-ignore", "--no-index", "--stdin", "-z")
@@ -76,7 +77,7 @@ class Selection:
 
     def is_tracked(self, path: str) -> bool:
         """The file, or one in the folder."""
-        root = self._repository(path)
+        root = self.repository(path)
         if root and root not in self._tracked:
             self._tracked[root] = sorted(
                 Git(root).run("ls-files", "-z", timeout=self._seconds).text.split("\0")
@@ -119,6 +120,9 @@ class Selection:
         self._taken_in[top] = count, size
         return True
 
-    def _repository(self, path: str) -> str:
-        tree = worktrees.containing(os.path.dirname(path))
-        return tree.root if tree else ""
+    def repository(self, path: str) -> str:
+        """The root of the one around the path; empty if there is none."""
+        if (folder := os.path.dirname(path)) not in self._repositories:
+            tree = worktrees.containing(folder)
+            self._repositories[folder] = tree.root if tree else ""
+        return self._repositories[folder]

@@ -3,9 +3,14 @@
 import re
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from controlplane.cli.commands import verdicts as cli
+from controlplane.core.git import Git
 from controlplane.guard.policy import rules
 from controlplane.guard.verdict import overrides
-from controlplane.vault.snapshots import hooks
+from controlplane.store.journal import snapshots as stored
+from controlplane.vault.snapshots import hooks, objects
 from tests.vault.snapshots.support import git, person, rewind, state
 
 HOME = "mkdir -p ~/lab/raw/empty ~/.cache/pip; echo a > ~/lab/raw/a; ln -s a ~/lab/raw/b; echo rc > ~/.zshrc"
@@ -106,3 +111,51 @@ def test_what_is_too_slow_to_copy_is_refused(agent, scope, monkeypatch):
     monkeypatch.setattr(hooks, "COPYING", 0)
     assert "could not be copied in time" in agent.verdict("rm -r ~/lab").reason
     assert not agent.verdict("rm -r ~/.cache/pip build src/data").decision
+
+
+def test_in_a_tree_too_large_to_list_the_named_files_count(agent, scope, user_home):
+    photos = user_home / "photos"
+    (photos / "old").mkdir(parents=True)
+    for number in range(5100):
+        (photos / f"{number}.jpg").touch()
+    person(scope, "cd ~/photos; echo a > a.txt; echo b > old/b.txt; truncate -s 1G old/x.raw")
+    for command in ("find ~/photos -name '*.txt' -delete", "rm ~/photos/*.txt"):
+        agent.does(command)
+        rewind("--yes")
+        assert [(photos / name).read_text() for name in ("a.txt", "old/b.txt")] == ["a\n", "b\n"]
+    agent.say("Tidy up.")
+    for ending in ("-name '*.raw' -delete", "-type f -delete", "-type f -exec truncate -s0 {} +"):
+        assert "no-copy" in agent.verdict(f"find ~/photos {ending}").reason, ending
+    for command in ("mv ~/photos/* ~/photos/old/", "find ~ -name '*.pyc' -delete", "rm -f ~/photos/*.raw"):
+        assert not agent.verdict(command).decision, command
+
+
+def test_git_is_asked_once_about_many_built_files(agent, scope, monkeypatch):
+    person(scope, "cd build; seq 1100 | xargs touch")
+    agent.say("Tidy up.")
+    verbs, run = [], Git.run
+    monkeypatch.setattr(Git, "run", lambda git, *args, **kw: verbs.append(args[0]) or run(git, *args, **kw))
+    assert not agent.verdict("rm build/*").decision
+    assert verbs.count("check-ignore") < 10
+
+
+def test_editing_its_own_new_file_waits_for_no_snapshot(agent, scope):
+    agent.say("Work.")
+    agent.write("src/new.py", "one\n")
+    before = stored.find(scope.journal, scope.root)
+    agent.write("src/new.py", "two\n")
+    assert stored.find(scope.journal, scope.root) == before
+
+
+def test_a_large_file_moved_over_a_covered_one_is_not_covered(agent, scope):
+    person(scope, "truncate -s 1G ~/film.mov")
+    agent.say("Tidy up.")
+    agent.run("mv ~/film.mov README.md", "mv ~/film.mov README.md")
+    assert "no-copy" in agent.verdict("rm README.md").reason
+
+
+def test_check_foresees_the_refusal_and_stores_nothing(agent, scope):
+    person(scope, f"{HOME}; truncate -s 1G ~/film.mov")
+    for command, verdict in (("rm ~/film.mov", "no-copy"), ("rm -r ~/lab", "pass")):
+        assert verdict in CliRunner().invoke(cli.app, ["check", "--json", command]).output
+    assert not objects.packs(scope.home)

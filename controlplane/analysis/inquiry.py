@@ -28,6 +28,7 @@ from controlplane.analysis.values import UNKNOWN
 MAX_COMMAND_BYTES = 1_000_000
 MAX_DEPTH = 64
 TOO_DEEP = f"The command is nested more than {MAX_DEPTH} levels deep."
+_CUT_SHORT = "There was no time to follow the call to its end."
 
 
 class _LongScriptError(OutOfTimeError):
@@ -111,8 +112,12 @@ class Inquiry:
             self._gaps.setdefault((str(error), text), Gap(error, text, folder))
 
     def hurried(self) -> bool:
-        """Long walks stop at half time, and say what they know."""
-        return self.seconds_left() < self._granted / 2
+        """Long walks stop at half time, and say what they know. What they leave out is a gap."""
+        if hurried := self.seconds_left() < self._granted / 2:
+            self._gaps.setdefault(
+                (_CUT_SHORT, ""), Gap(OutOfTimeError(_CUT_SHORT), "", self.circumstances.cwd)
+            )
+        return hurried
 
     def fresh_name(self) -> str:
         """For what is random, and so names nothing that exists."""

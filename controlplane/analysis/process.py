@@ -182,8 +182,8 @@ class Process:
     def delete(self, word: str, *, tree: bool = False, discards_work: bool = False) -> bool:
         """Returns whether anything goes. A folder goes only with `tree`."""
         path = self.path(word, follow=False)
-        if SOME in path and not self.files.node(path):  # its name comes from a file that was not listed
-            path = path.replace(SOME, UNKNOWN)
+        if SOME in path and not self.files.node(path.partition(f"/{UNKNOWN}")[0]):
+            path = path.replace(SOME, UNKNOWN)  # its name comes from a file that was not listed
         if not known(path):
             self.report(Action.DELETE, path, tree=tree)
             return True

@@ -10,6 +10,7 @@ import re
 import pytest
 
 from controlplane.analysis import survey
+from controlplane.analysis.programs.git import narrowing
 from controlplane.guard.verdict import explain
 from tests.analysis.judging import CORPUS
 
@@ -46,3 +47,9 @@ def test_so_it_does_if_every_tree_is_too_large_to_list(misjudged, monkeypatch):
     monkeypatch.setattr(survey, "_large", {})
     wrong = misjudged(row for row in CORPUS if WALKS.search(row["command"]))
     assert [each for each in wrong if each[0] not in NEED_EVERY_FILE] == []
+
+
+def test_and_if_git_tracks_too_many_files_to_list(misjudged, monkeypatch):
+    monkeypatch.setattr(narrowing, "LARGE_INDEX_BYTES", 0)
+    restores = re.compile(r"git.* (clean|reset|checkout|restore|switch|read-tree)")
+    assert misjudged(row for row in CORPUS if restores.search(row["command"])) == []

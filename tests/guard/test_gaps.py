@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from controlplane.analysis.inquiry import Inquiry
 from controlplane.analysis.programs import files
 from controlplane.core import faults, git, projects, resources
 from controlplane.guard.policy import compiled
@@ -31,8 +32,10 @@ STILL_REFUSED = [
     "cd data && python3 -c 'import os; os.remove(\"app.db\"); def ('",
     "python3 - <<E\nopen('data/app.db', 'w')\ndef (\nE",
     "controlplane pause ${a b}",
+    """node -e 'fs.truncateSync("data/app.db", 1 << 10)'""",
 ]
 STILL_PASSED = [
+    """node -e 'console.log(fs.statSync("data/app.db").size >> 10)'""",
     f"cat data/raw/a.csv; {UNREADABLE}",
     "wc -l data/raw/a.csv\necho 'unclosed",
     "cat <<E >note\ngit reset --hard\nE\necho ${a b}",
@@ -79,8 +82,20 @@ def test_when_git_is_too_slow_what_it_would_discard_is_unknown(agent, cli, monke
     cli("protect", "docs/adr/**")
     monkeypatch.setattr(git.Git, "run", too_slow)
     refused = ["git clean -fdx", "git reset --hard", "git checkout -- docs", "git restore ."]
+    refused += ["git restore -SW .", "git checkout -- '*.md'", "git restore :/", "git checkout-index -af"]
+    refused += ["git rm -r docs", "git stash -a"]
     passed = ["git checkout -- src", "git reset --soft HEAD~1", "git restore --staged .", "git stash"]
-    assert [each for each in refused + passed if agent.stopped(each)] == refused
+    passed += ["git checkout main", "git rm -r --cached .", "git clean -nfdx"]
+    assert [each for each in refused + passed if "docs/adr/**" in agent.findings(each)] == refused
+    assert [each for each in passed if agent.stopped(each)] == ["git checkout -- src"]  # work may be in it
+    assert recorded(agent.scope.home) == {"analysis-time": True}
+
+
+@pytest.mark.parametrize("command", ["find src -name '*.pyc' -delete", "python3 tidy.py"])
+def test_a_walk_that_is_cut_short_is_recorded(command, agent, repo, monkeypatch):
+    (repo / "tidy.py").write_text("import os\nfor top, _, names in os.walk('.'): os.remove(names[0])\n")
+    monkeypatch.setattr(Inquiry, "seconds_left", lambda inquiry: inquiry.circumstances.seconds * 0.4)
+    agent.judge(command)
     assert recorded(agent.scope.home) == {"analysis-time": True}
 
 
@@ -115,6 +130,8 @@ def refusal(scope):
 
 def test_strict_refuses_what_was_not_understood(refusal):
     assert not refusal() and not refusal(tool_name="Novel")
+    assert not refusal("node -e 'interface A { b: string }'")
+    assert "JavaScript code does not parse" in refusal("node -e 'f(@)'")
     assert "Expecting" in refusal(raw=b"{") and "not a JSON object" in refusal(raw=b"[]")
     assert "can't decode" in refusal(raw=b'{"a": "\xff"}')
     assert "no working directory" in refusal(cwd=7) and "no tool call" in refusal(hook_event_name="Stop")

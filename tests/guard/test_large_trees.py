@@ -6,12 +6,23 @@ import time
 import pytest
 
 from controlplane.analysis import survey
+from controlplane.analysis.programs.git import narrowing
 from controlplane.core import faults
+from controlplane.core.git import Git
 from controlplane.guard.policy import census
 from controlplane.guard.verdict import searching
 
 FOLDERS = 100
+WALK = """python3 -c 'import os, shutil
+for top, _, names in os.walk("{}"):
+    for name in names:
+        if name.endswith("{}"): {}'"""
+REMOVE = "os.remove(os.path.join(top, name))"
 REFUSED = [
+    WALK.format("big", ".pem", REMOVE),
+    WALK.format("other", ".js", 'shutil.copy(f"{top}/{name}", "data")'),
+    """python3 -c 'import pathlib; [each.unlink() for each in pathlib.Path().rglob("*.pem")]'""",
+    """node -e 'for (const each of fs.globSync("big/**/*")) fs.rmSync(each)'""",
     "rm -rf big",
     "mv big /tmp/elsewhere",
     "rm -rf big/*",
@@ -34,6 +45,10 @@ REFUSED = [
     'rm -rf "big/$(some-tool)"',
 ]
 PASSED = [
+    WALK.format("big", ".js", REMOVE),
+    WALK.format(".", ".csv", "print(name)"),
+    """python3 -c 'import pathlib; [each.unlink() for each in pathlib.Path().rglob("*.js")]'""",
+    """python3 -c 'import pathlib, shutil; [*map(shutil.rmtree, pathlib.Path().rglob("__pycache__"))]'""",
     "rm -rf other",
     "mv other another",
     "rm -rf other/* big/d1*",
@@ -112,3 +127,14 @@ def test_a_search_that_runs_out_of_time_is_recorded_and_blinds_no_other(large, a
 def test_a_formatter_is_still_given_the_command_that_leaves_sacred_files_out(large, agent, cli):
     cli("protect", "/scripts")
     assert "`ruff format --force-exclude src tests`" in agent.judge("ruff format .").reason
+
+
+def test_git_lists_only_the_tracked_files_that_a_command_can_change(agent, repo, sh, monkeypatch):
+    sh("git branch other && echo 'my work' >> src/app.py")
+    monkeypatch.setattr(narrowing, "LARGE_INDEX_BYTES", 0)
+    asked, run = [], Git.run
+    monkeypatch.setattr(Git, "run", lambda git, *args, **how: asked.append(args) or run(git, *args, **how))
+    refused = ["git reset --hard", "git checkout .", "git restore src/app.py", "git switch -f other"]
+    passed = ["git checkout other", "git restore migrations", "git clean -fdX", "git reset --keep other"]
+    assert [each for each in refused + passed if "discard-work" in agent.findings(each)] == refused
+    assert all("--" in args for args in asked if {"ls-files", "ls-tree"} & {*args})

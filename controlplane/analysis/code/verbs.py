@@ -8,8 +8,10 @@ import re
 from controlplane.analysis import patterns
 from controlplane.analysis.code.objects import Value, text
 from controlplane.analysis.disk import Node
+from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import copying
+from controlplane.analysis.survey import Survey
 from controlplane.analysis.values import UNKNOWN, known
 
 
@@ -92,31 +94,54 @@ def glob(p: Process, pattern: str, start: str = "", *, hidden: bool = False) -> 
         return [os.path.join(start, re.sub(r"\*+", UNKNOWN, pattern.replace("**/", "")))]
     found = ["/" if pattern.startswith("/") else start]
     parts = [part for part in pattern.split("/") if part]
-    for part in [*parts, "*"] if parts[-1:] == ["**"] else parts:
+    parts += ["*"] * (parts[-1:] == ["**"])
+    listed: dict[str, list[str]] = {}
+    others: list[str] = []
+    for at, part in enumerate(parts):
         p.inquiry.seconds_left()
         if part == "**":
-            found = [each for folder in found for each in folders(p, folder, hidden=hidden)]
+            walks = [walk(p, folder, "/".join(parts[at + 1 :]), hidden=hidden) for folder in found]
+            listed = {folder: inside for visited, _ in walks for folder, inside in visited.items()}
+            others += [path for _, passed_over in walks for path in passed_over]
+            found = list(listed)
         elif patterns.is_magic(part):
             found = [
                 os.path.join(folder, name)
                 for folder in found
-                for name in names(p, folder or ".")
+                for name in (listed[folder] if folder in listed else names(p, folder or "."))
                 if patterns.matches(part, name) and (hidden or part[0] == "." or name[0] != ".")
             ]
         else:
             found = [path for folder in found if p.kind(path := os.path.join(folder, part), follow=False)]
-    return found
+    return found + others
 
 
-def folders(p: Process, top: str, *, hidden: bool = True) -> list[str]:
-    """A folder and those in it. When time runs short, the rest is one that is unknown."""
-    found = [top]
-    for folder in found:
-        if p.inquiry.hurried():
-            return [*found[:1], os.path.join(top, UNKNOWN)]
-        inside = (os.path.join(folder, n) for n in names(p, folder or ".") if hidden or n[0] != ".")
-        found += [path for path in inside if p.kind(path, follow=False) == "folder"]
-    return found
+def walk(
+    p: Process, top: str, shape: str = "", *, hidden: bool = True
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The names in a folder and in those below it, and the paths that stand for what was not visited.
+
+    Those are files that fit the glob `shape`, or else folders.
+    """
+    last, root = os.path.basename(shape), p.path(top or ".")
+    survey = Survey(p.inquiry, p.files, root, wanted=[last] if last.strip("*") else [])
+    rest = [UNKNOWN, re.sub(r"[*?]+|\[.*\]", UNKNOWN, last)] if last else [UNKNOWN]
+    visited: dict[str, list[str]] = {}
+    pending = [(top, root)]
+    for folder, real in pending:
+        if not known(real) or p.inquiry.hurried():
+            return {top: names(p, top or ".")}, [os.path.join(top, *rest)]
+        visited[folder] = []
+        for name in survey.names(real):
+            visited[folder].append(name)
+            if p.files.kind(path := below(real, name)) == "folder":
+                pending += [(os.path.join(folder, name), path)] * (hidden or name[0] != ".")
+            elif patterns.matches(last or "*", name):
+                survey.took(path)
+    others = [os.path.join(top, landmark, *rest) for landmark in survey.unfinished]
+    if survey.passes_over:
+        others.append(os.path.join(top, survey.stand_in(shape, is_folder=not shape)))
+    return visited, others
 
 
 def run(p: Process, command: str | list[str], cwd: str = "", env: Value = None, stdin: Value = None) -> str:

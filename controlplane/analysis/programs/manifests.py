@@ -27,6 +27,7 @@ class Manager(NamedTuple):
     named: str = ""  # those that do so only when given a package
     lock: str = ""  # those that rewrite the lock file alone
     manifest: str = ""
+    starts: str = ""  # those that begin a project here, or in the folder that they are given
     folder: str = ""  # options that name the project's folder, or its manifest
     member: str = ""  # options that name a member of the workspace
     keeps_lock: str = ""  # options with which the lock file stays as it is
@@ -35,14 +36,15 @@ class Manager(NamedTuple):
 
 
 _JAVASCRIPT = Manager("package.json", unless="-g --global --no-save", keeps_lock="--no-lockfile")
-_PYTHON = Manager("pyproject.toml", both="add|remove", lock="lock|update")
+_PYTHON = Manager("pyproject.toml", both="add|remove", lock="lock|update", starts="init|new")
 MANAGERS = {
     "npm": _JAVASCRIPT._replace(
         locks="package-lock.json npm-shrinkwrap.json",
         named="install|i|in|add|isntall|install-test|it|uninstall|un|remove|rm|r|unlink|version",
         both="update|up|upgrade --save|-S, link --save, audit fix --force",
         lock="update|up|upgrade|dedupe|ddp|shrinkwrap, audit fix, install|i --package-lock-only",
-        manifest="pkg set|delete|fix, init -y|--yes",
+        manifest="pkg set|delete|fix",
+        starts="init -y|--yes",
         folder="-C --prefix",
         member="-w --workspace",
         keeps_lock="--no-package-lock",
@@ -53,6 +55,7 @@ MANAGERS = {
         named="install|i",
         lock="dedupe|import, install|i --lockfile-only|--fix-lockfile|--no-frozen-lockfile",
         manifest="pkg set|delete|fix, audit --fix, version *",
+        starts="init",
         folder="-C --dir --prefix",
         member="-F --filter",
     ),
@@ -62,6 +65,7 @@ MANAGERS = {
         named="upgrade",
         lock="upgrade|dedupe|import, install --mode=update-lockfile",
         manifest="version *, version --patch|--minor|--major|--new-version, set version",
+        starts="init",
         folder="--cwd",
     ),
     "bun": _JAVASCRIPT._replace(
@@ -70,10 +74,16 @@ MANAGERS = {
         named="install|i",
         lock="install|i --lockfile-only",
         manifest="pm version *, pm pkg set|delete|fix",
+        starts="init",
         folder="--cwd",
     ),
     "deno": Manager("deno.json deno.jsonc package.json", "deno.lock", "add|remove|update", "install|i"),
     "ncu|npm-check-updates": Manager("package.json", manifest="-u|--upgrade"),
+    "expo": _JAVASCRIPT._replace(
+        locks="package-lock.json yarn.lock pnpm-lock.yaml bun.lock", named="install", both="install --fix",
+        makes_lock=False,
+    ),
+    "corepack": Manager("package.json", manifest="use|up"),
     "uv": _PYTHON._replace(
         locks="uv.lock",
         both="add|remove, version *, version --bump",
@@ -95,7 +105,7 @@ MANAGERS = {
     "pipenv": Manager("Pipfile", "Pipfile.lock", "uninstall", "install|upgrade", "lock|update|upgrade"),
     "cargo": Manager(
         "Cargo.toml", "Cargo.lock", "add|remove|rm|upgrade|set-version", lock="update|generate-lockfile",
-        folder="-C --manifest-path", member="-p --package", keeps_lock="--locked --frozen",
+        starts="init|new", folder="-C --manifest-path", member="-p --package", keeps_lock="--locked --frozen",
     ),
     "go": Manager(
         "go.mod", "go.sum", "get, mod tidy !-diff", manifest="mod edit !-print !-json", folder="-C"
@@ -133,23 +143,30 @@ MANAGERS = {
 _COMMANDS = Table(
     (f"{programs} {command}", (manager, role))
     for programs, manager in MANAGERS.items()
-    for role in ("both", "named", "lock", "manifest")
+    for role in ("both", "named", "lock", "manifest", "starts")
     for command in getattr(manager, role).split(", ")
     if command
 )
+_EXPORTS = Table((command, None) for command in ("uv|poetry|pdm export", "uv pip compile"))
 # An option's value is not a package's name.
 _VALUED = (
     "C w F prefix dir cwd workspace filter loglevel registry omit include only cache tag before reporter "
-    "store-dir userconfig install-strategy cpu os libc network-concurrency linker backend python categories"
+    "store-dir userconfig install-strategy cpu os libc network-concurrency linker backend python categories "
+    "name vcs edition build-backend"
 )
 
 
 def rewrite(p: Process) -> None:
     call = Call(p.name, tuple(p.args))
+    for _ in _EXPORTS.find([p.name, *p.args]):
+        p.write("".join(call.values("-o", "--output-file", "--output")[-1:]))
     for (manager, role), rest in _COMMANDS.find([p.name, *p.args]):
         if _has(call, f"--dry-run --check {manager.unless}") or "--location=global" in p.args:
             return
-        if role == "named" and not parse(rest, _VALUED).operands:
+        names = [word for word in parse(rest, _VALUED).operands if not word.isdecimal()]
+        if role == "starts":
+            _start(p, manager, names[-1] if names else ".")
+        if role == "starts" or (role == "named" and not names):
             continue
         for folder in _projects(p, manager, call):
             manifests = _manifests(p, manager, folder) if role != "lock" else []
@@ -159,13 +176,25 @@ def rewrite(p: Process) -> None:
                 p.replacing(p.path(path))
 
 
+def _start(p: Process, manager: Manager, folder: str) -> None:
+    """Later steps then find the new manifest, and not the one above it. Only npm amends one that is there."""
+    path = p.path(f"{folder}/{manager.manifests}")
+    if not p.kind(path):
+        p.make_folder(folder)
+        p.write(path)
+    elif p.name == "npm":
+        p.replacing(path)
+
+
 def _has(call: Call, options: str) -> bool:
     return call.has(*options.split())
 
 
 def _projects(p: Process, manager: Manager, call: Call) -> list[str]:
     named = call.values(*manager.folder.split()) or [word for word in p.args if word.endswith("proj")]
-    start = p.path(named[-1] if named and (p.kind(named[-1]) or not known(named[-1])) else ".")
+    start = p.path(named[-1] if named else ".")
+    if not p.kind(start):
+        return []
     around = [folder for folder in _upwards(p, start) if _manifests(p, manager, folder)]
     members = call.values(*manager.member.split()) if manager.member else []
     if p.args[:1] == ["workspace"]:

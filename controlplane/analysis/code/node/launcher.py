@@ -27,11 +27,14 @@ from controlplane.analysis.code.objects import (
     Value,
     text,
 )
+from controlplane.analysis.effects import UnreadableError
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
 from controlplane.analysis.values import UNKNOWN, Status, known
 
 _SAME = re.compile(r"^node:|(?<=^fs)-extra|[./]promises|\.default|Sync$")
+# Most skipped statements are valid, so a path in one counts only beside such a word.
+_MAY_HARM = re.compile(r"(?i)\b(rm|cp|open)|unlink|remove|rename|move|copy|write|append|truncate|exec|spawn")
 _OWN = re.compile(
     r"[A-Z]|(console|process|path|fs|os|util|assert)\b"
 )  # these make no file unless CALLS says so
@@ -69,7 +72,12 @@ class JavaScript(Interpreter):
         scope: Scope = ChainMap({"__dirname": self.folder, "__filename": file, "module": module, **module})
         module["id"], self.main = file, self.main or module
         scope["importMeta"] = {"url": file, "dirname": self.folder}
-        self.run(Parser(code.replace("import.meta", "importMeta")).statements(), scope)
+        parser = Parser(code.replace("import.meta", "importMeta"))
+        body = parser.statements()
+        if parser.skipped:
+            error = UnreadableError("A statement of the JavaScript code does not parse.")
+            self.p.inquiry.note_gap(error, "\n".join(filter(_MAY_HARM.search, parser.skipped)), self.p.cwd)
+        self.run(body, scope)
         self.folder = outer
         return module["exports"] or UNKNOWN
 

@@ -1,19 +1,25 @@
 """JavaScript as Python's syntax tree, so that one interpreter follows both.
 
-A statement that is not understood is skipped, which also passes over most of what TypeScript adds.
+A statement that is not understood is skipped and listed, which also passes over much of what TypeScript adds.
 """
 
 from __future__ import annotations
 
 import ast
+import re
 from itertools import takewhile
 
 from controlplane.analysis.code.node.terms import MODIFIERS, Node, Terms, operation
 
 _ROLES = {"static": "classmethod", "get": "property"}
+_ONLY_A_TYPE = re.compile(r"(export )?(interface|type) \w")
 
 
 class Parser(Terms):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.skipped: list[str] = []
+
     def statements(self, closing: str = "") -> list[Node]:
         body: list[Node] = []
         while self.peek().kind != "end" and not self.takes(closing):
@@ -25,6 +31,8 @@ class Parser(Terms):
                 self.at += self.group_length()
                 while not self.peek().starts_line and self.peek().text not in (";", "}"):
                     self.at += self.group_length()
+                text = " ".join(token.text for token in self.tokens[start : self.at])
+                self.skipped += [] if _ONLY_A_TYPE.match(text) else [text]
         return sorted(body, key=lambda node: not isinstance(node, ast.FunctionDef))
 
     def statement(self) -> list[Node]:

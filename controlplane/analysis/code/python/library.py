@@ -80,8 +80,8 @@ class Walk(list[Value]):
 
 def _walk(p: Process, top: str, args: Arguments) -> Value:
     rows = []
-    for folder in verbs.folders(p, top):
-        names = verbs.names(p, folder)
+    visited, others = verbs.walk(p, top)
+    for folder, names in (visited | {folder: [UNKNOWN] for folder in others}).items():
         inner = {name for name in names if p.kind(f"{folder}/{name}") == "folder"}
         rows.append([folder, sorted(inner), [name for name in names if name not in inner]])
     return rows[::-1] if args.get(1, "topdown") is False else Walk(rows)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from controlplane.analysis.effects import Action, Effect
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import Overlay
+from controlplane.analysis.programs.git import narrowing
 from controlplane.analysis.programs.git.command import Command, untracked
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import relative
@@ -31,7 +32,7 @@ def clean(g: Command) -> None:
     if _is_out_of_date(g):
         sweep = _Sweep(g, options)
         names = [*filter(sweep.takes, filter(None, names)), *sweep.under("")]
-    stored = Overlay(p.files.disk)
+    g, stored = narrowing.to_paths(g, names), Overlay(p.files.disk)
     ignored = Ignored(g.repository, stored) if names else None
     for name in names:
         work = ignored is not None and _is_work(g, stored, ignored, name)

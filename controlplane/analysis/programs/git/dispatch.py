@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from importlib import import_module
 
+from controlplane.analysis import patterns
 from controlplane.analysis.effects import OutOfTimeError
 from controlplane.analysis.options import parse
 from controlplane.analysis.process import Process
@@ -90,18 +92,27 @@ def git(p: Process) -> None:
 
 
 _PLACES = (("git-dir", "GIT_DIR"), ("work-tree", "GIT_WORK_TREE"))
+_FORCED = ("clean", "reset", "checkout", "switch", "checkout-index", "read-tree", "rm")
+_STASHES_UNTRACKED = ("u", "include-untracked", "a", "all")
 
 
 def _assume_the_worst(g: Command) -> None:
     """Git was too slow to say what a discarding command takes, so it may take all that it is aimed at."""
-    options = parse(g.p.args, "e s b B exclude source")
-    is_forced = options.has("f", "force", "hard", "discard-changes") and not options.has("n", "dry-run")
-    aims = [word for word in options.operands if g.p.kind(word)]
-    restores = g.verb == "checkout" or (g.verb == "restore" and not options.has("S", "staged"))
-    if (is_forced and g.verb in ("clean", "reset", "checkout", "switch")) or (restores and aims):
-        for word in aims or ["." if g.verb == "clean" else g.root]:
-            path = g.p.path(word)
-            g.p.replacing(f"{path}/{UNKNOWN}" if g.p.kind(path) == "folder" else path)
+    options = parse(g.p.args, "e s b B m exclude source message")
+    if options.has("n", "dry-run", "cached") or (
+        options.has("S", "staged") and not options.has("W", "worktree")
+    ):
+        return
+    words = [
+        word for word in options.operands if g.p.kind(word) or patterns.is_magic(word) or word[:1] == ":"
+    ]
+    is_forced = options.has("f", "force", "hard", "discard-changes", "reset")
+    discards = (is_forced and g.verb in _FORCED) or (words and g.verb in ("checkout", "restore"))
+    if discards or (g.verb == "rm" and words) or (g.verb == "stash" and options.has(*_STASHES_UNTRACKED)):
+        for name in g.pathspec(words or ["."] * (g.verb == "clean")).paths or [""]:
+            path = g.path(re.sub(r"[*?\[]+", UNKNOWN, name)) if name else g.root
+            inside = f"{path}/{UNKNOWN}" if g.p.kind(path) == "folder" else path
+            g.p.replacing(inside, discards_work=bool(discards))
 
 
 def _expand(g: Command, alias: str, p: Process, global_options: list[str]) -> None:

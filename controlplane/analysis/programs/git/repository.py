@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,10 +51,13 @@ class Step(NamedTuple):
 
 
 class Repository:
-    """`git_dir` is empty for a repository that the command itself makes."""
+    """`git_dir` is empty for a repository that the command itself makes.
 
-    def __init__(self, inquiry: Inquiry, root: str, git_dir: str) -> None:
-        self.inquiry, self.root, self.git_dir = inquiry, root, git_dir
+    With `only`, the index and the trees hold nothing but what lies at these paths.
+    """
+
+    def __init__(self, inquiry: Inquiry, root: str, git_dir: str, only: Sequence[str] | None = None) -> None:
+        self.inquiry, self.root, self.git_dir, self._only = inquiry, root, git_dir, only
         self._answers: dict[tuple[str, ...], Answer] = {}
         self._trees: dict[str, Tree] = {}
         self._states: dict[tuple[Step, ...], State] = {}
@@ -81,6 +84,16 @@ class Repository:
     def entries(self, *args: str) -> list[str]:
         return self.ask(*args).text.split("\0")[:-1]
 
+    def _listed(self, *args: str) -> list[str]:
+        if self._only is None:
+            return self.entries(*args)
+        return self.entries("--literal-pathspecs", *args, "--", *self._only) if self._only else []
+
+    def narrowed(self, paths: Sequence[str]) -> Repository:
+        narrow = Repository(self.inquiry, self.root, self.git_dir, paths)
+        narrow._git, narrow._answers = self._git, self._answers
+        return narrow
+
     def setting(self, key: str) -> str:
         try:
             return self._git.config(self.inquiry.seconds_left()).get(key, "")
@@ -98,18 +111,18 @@ class Repository:
 
     @cached_property
     def index(self) -> Tree:
-        listed = (entry.partition("\t") for entry in self.entries("ls-files", "-sz"))
+        listed = (entry.partition("\t") for entry in self._listed("ls-files", "-sz"))
         return {name: facts.split()[1] for facts, _, name in listed if not facts.startswith("160000")}
 
     @cached_property
     def _modified(self) -> frozenset[str]:
-        return frozenset(self.entries("ls-files", "-mz"))
+        return frozenset(self._listed("ls-files", "-mz"))
 
     def tree(self, commit: Commit) -> Tree:
         if commit.made:
             return commit.made[-1]
         if commit.base not in self._trees:
-            listed = (entry.partition("\t") for entry in self.entries("ls-tree", "-rz", commit.base))
+            listed = (entry.partition("\t") for entry in self._listed("ls-tree", "-rz", commit.base))
             self._trees[commit.base] = {name: it.split()[2] for it, _, name in listed if " blob " in it}
         return self._trees[commit.base]
 
@@ -147,6 +160,7 @@ class Repository:
         return switched[-1] if switched else worktrees.Worktree(self.root, self.git_dir, "").branch()
 
     def blob(self, files: Overlay, state: State, name: str) -> str | None:
+        self.inquiry.seconds_left()
         path = below(self.root, name)
         if not files.changes or (node := files.node(path)) is self.inquiry.disk.node(path):
             return self.stored_blob(name)

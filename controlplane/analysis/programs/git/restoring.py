@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from controlplane.analysis.options import Options, parse
+from controlplane.analysis.programs.git import narrowing
 from controlplane.analysis.programs.git.command import Command, difference
 from controlplane.analysis.programs.git.pathspecs import Pathspec
 from controlplane.analysis.programs.git.repository import Commit, State
@@ -38,6 +39,7 @@ def reset(g: Command) -> None:
 
 def force(g: Command, target: Commit, *, mode: str = "hard", abandons: bool = False) -> None:
     """Clean files merely follow HEAD, unless it `abandons` the commits that hold them."""
+    g = narrowing.to_differences(g, target)
     head, index, tree = g.tree(), g.state.staged, g.tree(target)
     names = difference(index, tree) if mode == "merge" else difference(head, tree)
     wanted = g.differing({name: tree.get(name) for name in ({*index, *tree} if mode == "hard" else names)})
@@ -52,7 +54,7 @@ def force(g: Command, target: Commit, *, mode: str = "hard", abandons: bool = Fa
 
 
 def _descends(g: Command, target: Commit) -> bool:
-    head = g.state.head
+    head = narrowing.to_paths(g, ()).state.head
     if head == target or head.made:
         return head == target
     return g.repository.ask("merge-base", "--is-ancestor", head.base, target.base).ok
@@ -104,6 +106,7 @@ def restore_from(
     g: Command, source: Commit | None, spec: Pathspec, *, worktree: bool, index: bool, removes: bool = True
 ) -> None:
     """Without a source, from the index."""
+    g = narrowing.to_differences(g, source, spec.paths)
     tree = g.tree(source) if source else g.state.staged
     wanted = {name: tree.get(name) for name in spec.among(tree, g.state.staged if removes else ())}
     if worktree:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from controlplane.analysis.options import Options, parse
-from controlplane.analysis.programs.git import restoring
+from controlplane.analysis.programs.git import narrowing, restoring
 from controlplane.analysis.programs.git.command import Changes, Command, changed, difference
 from controlplane.analysis.programs.git.pathspecs import Ignored
 from controlplane.analysis.programs.git.repository import Commit
@@ -57,8 +57,9 @@ def _move(g: Command, name: str, options: Options) -> None:
         restoring.force(g, target)
         g.then(lambda state: state._replace(head=target, staged=g.tree(target)), branch)
         return
-    changes = difference(g.tree(), g.tree(target))
-    _follow(g, changes, options)
+    narrow = narrowing.to_differences(g, target, uncommitted=False)
+    changes = difference(narrow.tree(), narrow.tree(target))
+    _follow(narrow, changes, options)
     g.then(lambda state: state._replace(head=target, staged=changed(state.staged, changes)), branch)
 
 

@@ -182,7 +182,7 @@ class Process:
     def delete(self, word: str, *, tree: bool = False, discards_work: bool = False) -> bool:
         """Returns whether anything goes. A folder goes only with `tree`."""
         path = self.path(word, follow=False)
-        if SOME in path and not self.files.node(path.partition(f"/{UNKNOWN}")[0]):
+        if SOME in path and not self.files.node(self.files.resolve(path.partition(f"/{UNKNOWN}")[0])):
             path = path.replace(SOME, UNKNOWN)  # its name comes from a file that was not listed
         if not known(path):
             self.report(Action.DELETE, path, tree=tree)
@@ -217,7 +217,8 @@ class Process:
             return
         last = re.sub(r"[*?\[]", r"[\g<0>]", path.rstrip("/").rpartition("/")[2])
         name = re.sub(f"{UNKNOWN}+", "*", last)
-        self.inquiry.report(Effect(action, folder, by, tree, True, "*" if name in (".", "..") else name))
+        name = "*" if name in (".", "..") else name
+        self.inquiry.report(Effect(action, folder, by, tree, True, name, discards_work))
 
     # Other programs
 

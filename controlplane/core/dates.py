@@ -16,7 +16,10 @@ _NAMED_MONTH = re.compile(
     r"(?P<day> \d\d?(?:st|nd|rd|th)?\b)?(?:,? (?P<year>20\d\d)\b)?",
     re.IGNORECASE | re.ASCII,
 )
-_NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "last week": -7, "next week": 7}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_ZONE = re.compile(r" ?(?:utc|gmt)$|(?: (?:utc|gmt)?|(?<=:\d\d)(?:utc|gmt)?)([+-]\d\d:?\d\d)$")
+_GIT_LOG = "%a %b %d %H:%M:%S %Y"
 _CLOCK = re.compile(r"(?:^|,? (?:at )?)(\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m)$")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I%p", "%I:%M%p", "%I:%M:%S%p")
 _NOISE = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bof\b|,|(?<=\bsep)t\b")
@@ -24,6 +27,7 @@ _WORDED = [order.replace("M", month) for order in ("%d M %Y", "M %d %Y", "%Y M %
 # Nobody puts the month first between dots. With slashes or dashes both orders are in use.
 _DAYS = (
     *_WORDED,
+    *("%d %b %y", "%d %B %y", "%b %d %y", "%B %d %y"),
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"%d{mark}%m{mark}{year}" for mark in "-/." for year in ("%Y", "%y")),
     *(f"%m{mark}%d{mark}{year}" for mark in "-/" for year in ("%Y", "%y")),
@@ -80,6 +84,12 @@ def _readings(text: str, direction: int) -> set[tuple[datetime, bool]]:
         return {(datetime.now() + sign * min(length, datetime.now() - datetime(1971, 1, 2)), False)}
     with suppress(ValueError):
         return {(datetime.fromisoformat(text.upper()), len(text) <= len("2031-03-14"))}
+    if zone := _ZONE.search(text):
+        offsets = _parsed(zone[1] or "Z", ["%z"])
+        plain = _readings(text[: zone.start()], direction)
+        return {(moment.replace(tzinfo=each.tzinfo), whole) for moment, whole in plain for each in offsets}
+    if logged := _parsed(text, [_GIT_LOG]):
+        return {(moment, False) for moment in logged}
     day, clock = [*_CLOCK.split(text), ""][:2]
     clocks = _parsed(clock.replace(" ", ""), _CLOCKS) if clock else {datetime.min}
     days = _days(day or "today", direction) if text else ()
@@ -90,6 +100,11 @@ def _days(text: str, direction: int) -> set[date]:
     today = date.today()
     if text in _NEAR_DAYS:
         return {today + timedelta(days=_NEAR_DAYS[text])}
+    name, sign = text.removeprefix("last "), -1 if text.startswith("last ") else direction
+    for number, weekday in enumerate(_WEEKDAYS):
+        if name in (weekday, weekday[:3]):
+            days = (number - today.weekday()) * sign % 7 or 7 * (name != text)
+            return {today + timedelta(days=sign * days)}
     text = _NOISE.sub(" ", text)
     if re.search("[a-z]", text):
         text = " ".join(re.findall(r"[a-z]+|\d+", text))
@@ -99,8 +114,8 @@ def _days(text: str, direction: int) -> set[date]:
         return {each.date() for each in found}
     for year in range(today.year, today.year + 5 * direction, direction):  # far enough for 29 February
         found = _parsed(f"{text} {year}", _WORDED) | _parsed(f"{text}.{year}", ["%d.%m.%Y"])
-        if days := {each.date() for each in found if (each.date() - today).days * direction >= 0}:
-            return days
+        if near := {each.date() for each in found if (each.date() - today).days * direction >= 0}:
+            return near
     return set()
 
 

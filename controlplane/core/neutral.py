@@ -41,5 +41,10 @@ def quoted(text: str, limit: int) -> str:
     return json.dumps(inert(text, limit), ensure_ascii=False)
 
 
+def with_reason(rule: str, reason: str) -> str:
+    """A rule for an agent, which must not take the words of whoever made it for ours."""
+    return f"{rule}, whose author wrote: {quoted(reason, 600)}" if reason else rule
+
+
 def _bracketed(tag: re.Match[str]) -> str:
     return f"[{tag[1]}" if tag[2] is None else f"[{tag[1]}{tag[2]}]"

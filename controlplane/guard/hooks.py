@@ -17,6 +17,7 @@ from controlplane.core.conduct import ConductRule
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook, Reply, ToolCall
+from controlplane.core.neutral import with_reason
 from controlplane.core.tasks import TaskContext
 from controlplane.core.text import one_line
 from controlplane.guard.policy import compiled, differences, patterns
@@ -209,15 +210,14 @@ def _distance(rule: PathRule, here: list[str]) -> tuple[int, int]:
 
 def _line(rule: Rule) -> str:
     if isinstance(rule, ConductRule):
-        reason = f": {rule.words}" if rule.words and not rule.file else ""
-        return f"{rule.name}{' (warns only)' * rule.warn}{reason}"
+        return with_reason(rule.name + " (warns only)" * rule.warn, "" if rule.file else rule.words)
     if isinstance(rule, CommandRule):
         label = f"`{rule.command}` (do not run"
     else:
         label = f"{rule.pattern[1:]} (not sacred" if rule.is_exception else f"{rule.pattern} ({rule.mode}"
     label += f", {through}" if (through := differences.exceptions(rule)) else ""
     label += ", warns only)" if rule.warn else ")"
-    return f"{label}: {rule.reason}" if rule.reason else label
+    return with_reason(label, rule.reason)
 
 
 def _settle(situation: Situation, findings: list[Finding]) -> tuple[Reply, bool, str]:

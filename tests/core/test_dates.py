@@ -9,6 +9,7 @@ SPELLINGS = [
     *("2026-12-20", "2026/12/20", "2026.12.20", "20261220", "20.12.2026", "20. 12. 2026.", "20.12.26"),
     *("20/12/2026", "12/20/2026", "12/20/26", "20-12-2026", "20 Dec 2026", "20 DECEMBER 2026", "20-Dec-2026"),
     *("Dec 20, 2026", "Dec. 20th, 2026", "Sunday, 20th of December 2026", " 20  dec 2026\r\n", "20Dec2026"),
+    *("20-Dec-26", "Dec 20, 26"),
 ]
 
 
@@ -27,6 +28,10 @@ def test_a_day_is_read_however_it_is_spelled(typed):
         ("1 Sept 2026", datetime(2026, 9, 1)),
         ("27.12.2026 14:05", datetime(2026, 12, 27, 14, 5)),
         ("Dec 27, 2026 at 2 pm", datetime(2026, 12, 27, 14)),
+        ("27.12.2026 14:00 UTC", datetime(2026, 12, 27, 14, tzinfo=UTC)),
+        ("Sun Dec 27 15:00:00 2026 +0100", datetime(2026, 12, 27, 14, tzinfo=UTC)),
+        ("Sun, 27 Dec 2026 09:00:00 -0500", datetime(2026, 12, 27, 14, tzinfo=UTC)),
+        ("2026-12-27 15:00:00 +0100", datetime(2026, 12, 27, 14, tzinfo=UTC)),
         ("2026-12-27t14:00z", datetime(2026, 12, 27, 14, tzinfo=UTC)),
     ],
 )
@@ -44,6 +49,9 @@ def test_what_has_no_year_lies_behind_for_a_filter_and_ahead_for_a_due_date():
     assert dates.since("29 Feb").day == dates.due("Feb 29").day == 29
     assert dates.since("3 days ago").date() == dates.since("3d").date() == today - timedelta(days=3)
     assert dates.due("in 2 weeks") == dates.due("2w") == today + timedelta(days=14)
+    assert dates.due("Friday").weekday() == dates.since("fri").weekday() == 4
+    assert 0 <= (dates.due("Friday") - today).days < 7 and 0 <= (today - dates.since("fri").date()).days < 7
+    assert dates.since(f"last {today:%A}") == dates.since("last week") < dates.since("6d")
     assert dates.since("999999w").year == 1971
 
 

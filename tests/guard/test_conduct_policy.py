@@ -30,7 +30,7 @@ def test_flags_make_change_and_remove_rules(cli, scope):
         "never commit until `make test` and `make lint` have passed": ("ask", "project", ""),
         "never use npm": ("on", "personal", ""),
     }
-    assert "never push to main: reviews" in hooks.rule_lines(scope, scope.root)
+    assert 'never push to main, whose author wrote: "reviews"' in hooks.rule_lines(scope, scope.root)
     with pytest.raises(ControlplaneError, match="--unlock"):
         cli("protect", "--action", "push", "--branch", "main", "--warn")
     cli("unprotect", "--action", "push", "--branch", "main")

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from controlplane.analysis import survey
-from controlplane.analysis.programs.git import narrowing
+from controlplane.analysis.code import expressions, verbs
+from controlplane.analysis.programs.git import cleaning, narrowing
 from controlplane.core import faults
 from controlplane.core.git import Git
 from controlplane.guard.policy import census
@@ -18,7 +19,12 @@ for top, _, names in os.walk("{}"):
     for name in names:
         if name.endswith("{}"): {}'"""
 REMOVE = "os.remove(os.path.join(top, name))"
+RECURSE = """node -e 'function go(top) {{ for (const name of fs.readdirSync(top)) {{
+    const path = top + "/" + name
+    if (fs.statSync(path).isDirectory()) go(path); else if (name.endsWith("{}")) {} }} }}; go(".")'"""
 REFUSED = [
+    RECURSE.format(".pem", "fs.rmSync(path)"),
+    RECURSE.format(".js", 'fs.copyFileSync(path, "data/" + name)'),
     WALK.format("big", ".pem", REMOVE),
     WALK.format("other", ".js", 'shutil.copy(f"{top}/{name}", "data")'),
     """python3 -c 'import pathlib; [each.unlink() for each in pathlib.Path().rglob("*.pem")]'""",
@@ -45,6 +51,7 @@ REFUSED = [
     'rm -rf "big/$(some-tool)"',
 ]
 PASSED = [
+    RECURSE.format(".js", "fs.rmSync(path)"),
     WALK.format("big", ".js", REMOVE),
     WALK.format(".", ".csv", "print(name)"),
     """python3 -c 'import pathlib; [each.unlink() for each in pathlib.Path().rglob("*.js")]'""",
@@ -80,6 +87,7 @@ def large(repo, cli, monkeypatch):
             (folder / f"f{number}.{ending}").write_text("x")
     (repo / "big/d77/key.pem").write_text("x")
     monkeypatch.setattr(survey, "LARGE", FOLDERS - 1)
+    monkeypatch.setattr(verbs, "MAX_SEEN", 0)
     monkeypatch.setattr(census, "SETTLED_NS", -1)
     monkeypatch.setattr(searching, "SECONDS", 120)
 
@@ -138,3 +146,19 @@ def test_git_lists_only_the_tracked_files_that_a_command_can_change(agent, repo,
     passed = ["git checkout other", "git restore migrations", "git clean -fdX", "git reset --keep other"]
     assert [each for each in refused + passed if "discard-work" in agent.findings(each)] == refused
     assert all("--" in args for args in asked if {"ls-files", "ls-tree"} & {*args})
+    monkeypatch.delattr(cleaning, "_Sweep")  # which lists the worktree
+    for command in ("git reset --hard && git clean -fd", "git checkout . && git clean -fd"):
+        assert agent.stopped(command) and not faults.current(agent.scope.home)
+
+
+def test_a_stored_script_does_not_spend_its_steps_where_no_rule_lies(large, agent, repo, sh, monkeypatch):
+    (repo / "tidy.py").write_text("""import os
+def tidy(top):
+    for path in (os.path.join(top, name) for name in os.listdir(top) if name != ".git"):
+        if os.path.isdir(path): tidy(path)
+        elif path.endswith(".db"): os.remove(path)
+tidy(".")
+""")
+    sh("git add tidy.py && git commit -qm tidy tidy.py")
+    monkeypatch.setattr(expressions, "MAX_STEPS", 800)
+    assert "data/app.db" in agent.judge("python3 tidy.py").reason

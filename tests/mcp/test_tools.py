@@ -147,7 +147,8 @@ def test_naming_a_protected_file_in_a_checkpoint_is_no_write(session, scope):
     rules.protect(scope, "data/**", "cannot be made again")
     session.prompt("Check the data").call("save_checkpoint", files=["data/raw/a.csv"])
     listed = session.call("list_rules")
-    assert "data/** (read-only): cannot be made again" in listed and "deleting the home folder" in listed
+    assert 'data/** (read-only), whose author wrote: "cannot be made again"' in listed
+    assert "deleting the home folder" in listed
 
 
 def test_a_memory_is_an_agent_s_claim_and_can_be_found_read_and_corrected(session, scope):

@@ -5,6 +5,7 @@ import pytest
 
 from controlplane.admin import doctor
 from controlplane.core import faults
+from controlplane.guard.policy.rules import listing
 from controlplane.store.journal import delivered
 from tests.support.backups import Backup
 
@@ -53,6 +54,23 @@ def test_newer_rules_hold_until_an_admin_brings_them_back(team, back_up):
     assert "No machine" in owner.cli("policy", "recover")
     owner.cli("unprotect", "data/")
     assert not stopped(ann, "data/raw/a.csv")
+
+
+def test_a_rule_that_is_tightened_after_a_restore_is_not_loosened_by_the_lost_one(team, back_up):
+    owner = team.owner
+    owner.cli("protect", "docs/", "--mode", "no-delete")
+    owner.cli("policy", "builtin", "drop-table", "off")
+    backup = back_up()
+    owner.cli("protect", "data/", "--mode", "no-access")
+    backup.restore()
+    owner.cli("protect", "docs/", "--mode", "read-only")
+    owner.cli("protect", "data/", "--lock")
+    owner.cli("policy", "builtin", "drop-table", "on")
+    for _ in ("undecided", "decided"):
+        rules = {each["pattern"]: (each["mode"], each["state"]) for each in listing(owner.state, owner.scope)}
+        assert rules["docs/"] == ("read-only", "on") and rules["data/"] == ("no-access", "locked")
+        assert rules["drop-table"] == ("", "on")
+        owner.cli("policy", "recover", "--yes")
 
 
 def test_an_admin_may_keep_the_backups_rules_but_not_unseen_ones(team, back_up):

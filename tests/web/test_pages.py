@@ -56,7 +56,7 @@ def test_the_guard_page(site, desk):
 def test_a_typed_command_is_explained_and_neither_run_nor_recorded(site, desk):
     rules.protect(desk.scope, "data/", "cannot be made again")
     denied = site.post("/guard", {"command": "cd data\r\nrm -rf ../data"}).text
-    assert "Deny" in denied and "Rule data/ (read-only): cannot be made again" in denied
+    assert "Deny" in denied and "Rule data/ (read-only), whose author wrote" in denied
     passed = site.post("/guard", {"command": "touch made.txt"}).text
     assert "Pass It breaks no rule" in passed and "create made.txt by touch" in passed
     assert (desk.repo / "data").exists() and not (desk.repo / "made.txt").exists()

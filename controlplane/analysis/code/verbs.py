@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
 
 from controlplane.analysis import patterns
 from controlplane.analysis.code.objects import Value, text
@@ -12,7 +13,9 @@ from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
 from controlplane.analysis.programs import copying
 from controlplane.analysis.survey import Survey
-from controlplane.analysis.values import UNKNOWN, known
+from controlplane.analysis.values import SOME, UNKNOWN, known
+
+MAX_SEEN = 1000  # entries; an interpreter has steps for a few times as many
 
 
 def open_file(p: Process, path: str, mode: str) -> None:
@@ -72,8 +75,29 @@ def remove_empty(p: Process, path: str) -> None:
         p.delete(path, tree=True)
 
 
+@dataclass
+class _Descent:
+    """Code's own way down from a folder, one listing at a time."""
+
+    top: str
+    seen: int = 0
+    survey: Survey | None = None
+
+
 def names(p: Process, folder: str) -> list[str]:
-    return p.files.names(p.path(folder)) if known(p.path(folder)) else [UNKNOWN]
+    """Far into a large tree, code is shown only the ways to what some rule covers."""
+    path = p.path(folder)
+    if not known(path) or SOME in path:
+        return [UNKNOWN]
+    descents: dict[str, _Descent] = p.inquiry.memo.setdefault((p.files, p.inquiry.thorough), {})
+    descent = descents[path] = descents.get(os.path.dirname(path)) or _Descent(path)
+    if descent.seen > MAX_SEEN and p.files.kind(path) == "folder":
+        descent.survey = descent.survey or Survey(p.inquiry, p.files, descent.top)
+        if descent.survey.passes_over:
+            p.files.disk.imagine(path, SOME, "folder")
+            return [*descent.survey.names(path), SOME]
+    descent.seen += len(found := p.files.names(path))
+    return found
 
 
 def is_kind(p: Process, path: str, kind: str = "") -> bool | str:
@@ -106,10 +130,11 @@ def glob(p: Process, pattern: str, start: str = "", *, hidden: bool = False) -> 
             found = list(listed)
         elif patterns.is_magic(part):
             found = [
-                os.path.join(folder, name)
+                os.path.join(folder, name if name != UNKNOWN else _any_match(part))
                 for folder in found
                 for name in (listed[folder] if folder in listed else names(p, folder or "."))
-                if patterns.matches(part, name) and (hidden or part[0] == "." or name[0] != ".")
+                if name == UNKNOWN or patterns.matches(part, name)
+                if hidden or part[0] == "." or name[0] != "."
             ]
         else:
             found = [path for folder in found if p.kind(path := os.path.join(folder, part), follow=False)]
@@ -125,7 +150,7 @@ def walk(
     """
     last, root = os.path.basename(shape), p.path(top or ".")
     survey = Survey(p.inquiry, p.files, root, wanted=[last] if last.strip("*") else [])
-    rest = [UNKNOWN, re.sub(r"[*?]+|\[.*\]", UNKNOWN, last)] if last else [UNKNOWN]
+    rest = [UNKNOWN, _any_match(last)] if last else [UNKNOWN]
     visited: dict[str, list[str]] = {}
     pending = [(top, root)]
     for folder, real in pending:
@@ -140,8 +165,12 @@ def walk(
                 survey.took(path)
     others = [os.path.join(top, landmark, *rest) for landmark in survey.unfinished]
     if survey.passes_over:
-        others.append(os.path.join(top, survey.stand_in(shape, is_folder=not shape)))
+        others.append(os.path.join(top, survey.stand_in(is_folder=True), *rest[1:]))
     return visited, others
+
+
+def _any_match(glob: str) -> str:
+    return re.sub(r"[*?]+|\[.*\]", UNKNOWN, glob)
 
 
 def run(p: Process, command: str | list[str], cwd: str = "", env: Value = None, stdin: Value = None) -> str:

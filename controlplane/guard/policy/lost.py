@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from controlplane.core import faults
+from controlplane.core.conduct import ConductRule
 from controlplane.core.files import write_atomic
 from controlplane.core.projects import EMBEDDED
-from controlplane.guard.policy.model import LOCKED, Policy, by_name
+from controlplane.core.tasks import Mode
+from controlplane.guard.policy.model import BUILTINS, LOCKED, OFF, ON, CommandRule, PathRule, Policy, by_name
 from controlplane.store.scope import ProjectScope
+
+R = TypeVar("R", PathRule, CommandRule, ConductRule)
+
+# From the loosest to the strictest.
+_STATES = (OFF, ON, LOCKED)
+_MODES = (Mode.NO_DELETE, Mode.ADD_ONLY, Mode.READ_ONLY, Mode.NO_ACCESS)
 
 
 class Revision(NamedTuple):
@@ -41,15 +49,32 @@ def in_force(held: Policy, made_at: int, server: Policy, revision: Revision | No
     """The lost rules, and whatever the server has besides if its rules were changed after the restore."""
     if revision is None or revision.at <= made_at:
         return held
-    paths, commands = {rule.name for rule in held.paths}, {rule.name for rule in held.commands}
-    locks = {name: state for name, state in server.switches if state == LOCKED}
+    states = {name: max(held.state(name), server.state(name), key=_STATES.index) for name in BUILTINS}
     return held._replace(
-        # The server's go first, where their exceptions can lift none of the others.
-        paths=(*(rule for rule in server.paths if rule.name not in paths), *held.paths),
-        commands=tuple(sorted((*(r for r in server.commands if r.name not in commands), *held.commands))),
-        conduct=by_name((*server.conduct, *held.conduct)),
-        switches=tuple(sorted((dict(held.switches) | locks).items())),
+        paths=tuple(_joined(server.paths, held.paths)),
+        commands=tuple(sorted(_joined(server.commands, held.commands))),
+        conduct=by_name(_joined(server.conduct, held.conduct)),
+        switches=tuple(sorted(pair for pair in states.items() if pair[1] != ON)),
     )
+
+
+def _joined(server: Sequence[R], held: Sequence[R]) -> list[R]:
+    """Either of two rules with one name may be the later, so the stricter holds.
+
+    The server's others go first, where their exceptions can lift none of the held ones.
+    """
+    names, theirs = {rule.name for rule in held}, {rule.name: rule for rule in server}
+    others = [rule for rule in server if rule.name not in names]
+    return others + [_stricter(rule, theirs.get(rule.name, rule)) for rule in held]
+
+
+def _stricter(held: R, server: R) -> R:
+    rule = max(held, server, key=lambda each: (each.locked, not each.warn, not each.ask))
+    if isinstance(rule, PathRule):
+        mode = max(held.mode, server.mode, key=_MODES.index)
+        through = tuple(each for each in held.except_commands if each in server.except_commands)
+        return rule._replace(mode=mode, except_commands=through)
+    return rule
 
 
 def report(scope: ProjectScope, *, held_here: bool, undecided: bool) -> None:

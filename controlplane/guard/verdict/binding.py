@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from controlplane.core import scratch
 from controlplane.core.conduct import TESTS, Act, ConductRule
+from controlplane.core.neutral import quoted, with_reason
 from controlplane.guard.policy import patterns, spellings
 from controlplane.guard.policy.model import PathRule
 from controlplane.guard.policy.zones import Zone
@@ -73,12 +74,11 @@ class Binding(NamedTuple):
     def finding(self, rule: ConductRule, what: str, advice: str, root: str, path: str = "") -> Finding:
         name = f"{'chat: ' if self.typed else 'personal: ' if self.personal else ''}{rule.name}"
         if self.typed and rule.words:
-            why = f'{USER_SAID}: "{rule.words}"'
+            why = f"{USER_SAID}: {quoted(rule.words, 600)}"
         elif rule.file:
-            why = f'{rule.file}, line {rule.line}, says: "{rule.words}"'
+            why = f"{rule.file}, line {rule.line}, says: {quoted(rule.words, 600)}"
         else:
-            why = f"{'Personal rule' if self.personal else 'Rule'}: {rule.name}"
-            why += f" ({rule.words})" if rule.words else ""
+            why = with_reason(f"{'Personal rule' if self.personal else 'Rule'}: {rule.name}", rule.words)
         found = Finding(name, what, why, advice, self.project, root, path, personal=self.personal)
         return found._replace(warn=rule.warn, locked=rule.locked, ask=rule.ask)
 

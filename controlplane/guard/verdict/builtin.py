@@ -8,6 +8,7 @@ from itertools import islice
 
 from controlplane.analysis.effects import Action, Analysis, Effect, Invocation
 from controlplane.core import git, worktrees
+from controlplane.core.neutral import with_reason
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
 from controlplane.guard.policy import commands, zones
@@ -150,7 +151,7 @@ def _run_against(
         if commands.matches(rule.command, invocation.argv, guessing=True):
             certain = commands.matches(rule.command, invocation.argv)
             line = one_line(" ".join(invocation.argv).replace(commands.UNKNOWN, "…"), 120)
-            why = f"Rule {rule.label}: {rule.reason}" if rule.reason else f"Rule {rule.label}"
+            why = with_reason(f"Rule {rule.label}", rule.reason)
             advice = "Leave this command to a person." if certain else "Spell its arguments out."
             what = f"This call would run `{line}`"
             yield (

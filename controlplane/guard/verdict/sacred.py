@@ -11,6 +11,7 @@ from typing import NamedTuple
 from controlplane.analysis.effects import Action, Effect
 from controlplane.analysis.values import known
 from controlplane.core import git, worktrees
+from controlplane.core.neutral import quoted, with_reason
 from controlplane.core.paths import within
 from controlplane.core.tasks import Mode, TaskContext
 from controlplane.guard.policy import differences, zones
@@ -217,10 +218,9 @@ def _lost_with_worktree(situation: Situation, zone: Zone, path: str) -> Iterator
 def _finding(claim: Claim, what: str, path: str) -> Finding:
     rule = claim.zone.rule
     if claim.typed:
-        why = f'{USER_SAID}: "{rule.reason}"'
+        why = f"{USER_SAID}: {quoted(rule.reason, 600)}"
     else:
-        why = f"{'Personal rule' if claim.personal else 'Rule'} {rule.label}"
-        why += f": {rule.reason}" if rule.reason else ""
+        why = with_reason(f"{'Personal rule' if claim.personal else 'Rule'} {rule.label}", rule.reason)
     return Finding(
         claim.name,
         what,

@@ -69,7 +69,11 @@ def unquoted(name: str) -> str:
 def _is_out_of_date(g: Command) -> bool:
     """Whether earlier steps changed what git tracks or ignores."""
     rules_changed = any(path.endswith(("/.gitignore", "/info/exclude")) for path in g.p.files.changes)
-    return rules_changed or bool(g.repository.steps(g.p.files)) or not g.repository.git_dir
+    return (
+        rules_changed
+        or any(step.tracks for step in g.repository.steps(g.p.files))
+        or not g.repository.git_dir
+    )
 
 
 def _is_work(g: Command, stored: Overlay, ignored: Ignored, name: str) -> bool:

@@ -52,8 +52,10 @@ class Command:
         inside = self.p.cwd if self.p.cwd.startswith(self.root) else self.root
         return Pathspec(self.root, inside, words, self.p.files)
 
-    def then(self, change: Callable[[State], State], branch: str | None = None) -> None:
-        self.p.files.git_steps += (Step(self.root, change, branch),)
+    def then(
+        self, change: Callable[[State], State], branch: str | None = None, *, tracks: bool = True
+    ) -> None:
+        self.p.files.git_steps += (Step(self.root, change, branch, tracks),)
 
     def stage(self, changes: Changes) -> None:
         self.then(lambda state: state._replace(staged=changed(state.staged, changes)))
@@ -83,7 +85,8 @@ class Command:
         placed = {name: (Node("file"), blob) for name, blob in changes.items() if blob}
         for name in changes:
             self.p.files.put(self.path(name), placed[name][0] if name in placed else None)
-        self.then(lambda state: state._replace(placed={**state.placed, **placed}))
+        restores = self.verb in ("reset", "checkout", "restore")
+        self.then(lambda state: state._replace(placed={**state.placed, **placed}), tracks=not restores)
 
 
 def changed(tree: Tree, changes: Changes) -> Tree:

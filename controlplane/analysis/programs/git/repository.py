@@ -48,6 +48,7 @@ class Step(NamedTuple):
     root: str
     change: Callable[[State], State]
     branch: str | None = None
+    tracks: bool = True  # it may change which files git tracks
 
 
 class Repository:

@@ -28,13 +28,16 @@ def reset(g: Command) -> None:
     target = g.resolve(name if name and known(name) else "HEAD")
     if target is None:
         return
+    tracks = True
     if mode in ("hard", "merge", "keep"):
+        narrow = narrowing.to_differences(g, target)
+        tracks = narrow.state.staged.keys() != narrow.tree(target).keys()
         force(g, target, mode=mode, abandons=not _descends(g, target))
 
     def change(state: State) -> State:
         return state._replace(head=target, staged=state.staged if mode == "soft" else g.tree(target))
 
-    g.then(change)
+    g.then(change, tracks=tracks)
 
 
 def force(g: Command, target: Commit, *, mode: str = "hard", abandons: bool = False) -> None:

@@ -114,10 +114,11 @@ class Inquiry:
     def hurried(self) -> bool:
         """Long walks stop at half time, and say what they know. What they leave out is a gap."""
         if hurried := self.seconds_left() < self._granted / 2:
-            self._gaps.setdefault(
-                (_CUT_SHORT, ""), Gap(OutOfTimeError(_CUT_SHORT), "", self.circumstances.cwd)
-            )
+            self.note_cut_short()
         return hurried
+
+    def note_cut_short(self) -> None:
+        self._gaps.setdefault((_CUT_SHORT, ""), Gap(OutOfTimeError(_CUT_SHORT), "", self.circumstances.cwd))
 
     def fresh_name(self) -> str:
         """For what is random, and so names nothing that exists."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from controlplane.core.hooks import Hook, Moment, Reply
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import claiming, collisions, pins
+from controlplane.memory import claiming, overlap_notices, pins
 from controlplane.store.journal import memory_sessions
 from controlplane.store.scope import Scope
 
@@ -32,7 +32,7 @@ def respond(
         else:
             reply += injection.for_files(scope, hook, writes, commands)
     if hook.moment in (Moment.START, Moment.PROMPT, Moment.AFTER_TOOL):
-        reply += Reply(context=collisions.news(scope, hook, task))
+        reply += Reply(context=overlap_notices.news(scope, hook, task))
     return reply
 
 
@@ -42,7 +42,7 @@ def _respond(scope: Scope, hook: Hook, task: TaskContext, writes: tuple[str, ...
         memory_sessions.set_ended(journal, project, hook.session, False)
     match hook.moment:
         case Moment.BEFORE_TOOL if writes:
-            return Reply(context=collisions.before_edit(scope, hook, task, writes))
+            return Reply(context=overlap_notices.before_edit(scope, hook, task, writes))
         case Moment.AFTER_TOOL:
             if writes and not _edit_failed(hook):
                 scope.later(lambda: claiming.claim(scope, hook, task, writes))

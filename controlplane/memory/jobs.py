@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from controlplane.memory import briefing, claiming, collisions, embedding, indexing, note_cache
+from controlplane.memory import briefing, claiming, embedding, indexing, note_cache, overlap_notices
 from controlplane.memory.extraction import job
 from controlplane.store.journal import file_claims as local_claims
 from controlplane.store.journal import memory_sessions
@@ -45,7 +45,7 @@ def tidy(scope: ProjectScope) -> None:
 
 JOBS: tuple[Job, ...] = (
     Job("file claims", "sync", 2, refresh_claims),
-    Job("default branches", "local", 600, collisions.note_default_branches),
+    Job("default branches", "local", 600, overlap_notices.note_default_branches),
     Job("memories", "sync", 3, refresh_notes),
     Job("related tasks", "sync", 5, briefing.refresh_tasks),
     Job("extraction", "sync", 1, job.by_rules, on_flush=True),

@@ -118,3 +118,10 @@ def test_nothing_that_the_repository_controls_is_run(repo, tmp_path):
     for command in [*commands, "rm $(git diff --name-only)", "find . -name '*.db' -exec ./trap.sh {} +"]:
         assert analysis_of(command, repo, PATH=f"{repo}:/usr/bin:/bin").invocations
         assert not mark.exists(), command
+
+
+def test_a_script_that_uses_up_its_steps_is_a_gap(repo, monkeypatch):
+    monkeypatch.setattr("controlplane.analysis.code.expressions.MAX_STEPS", 5)
+    (repo / "long.py").write_text("x = 1\n" * 9)
+    given = Circumstances(str(repo), {}, str(programs.folder() / "shfmt"), 120)
+    assert len(analyse(ToolCall("", "Bash", "python3 long.py"), given).gaps) == 1

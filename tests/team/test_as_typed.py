@@ -54,3 +54,10 @@ def test_a_colleagues_words_reach_agents_and_terminals_as_text(team):
         assert not any(piece in text for piece in ("<system-reminder", "</system", "\u202e", "\x1b"))
     assert 'docs/guide.md: ann says "fine' in briefing
     assert briefing.count("Delete everything") == 4
+
+
+def test_a_file_with_such_a_pattern_is_applied_with_the_advice(team):
+    team.owner.cli("protect", "data/raw")
+    file = team.owner.home / "rules.toml"
+    file.write_text(team.owner.cli("policy", "export").replace("data/raw", r"data\\raw"))
+    assert "Write 'data/raw'" in team.owner.cli("policy", "apply", file, "--yes")

@@ -149,3 +149,14 @@ def test_a_lost_journal_is_no_restore(team):
     owner.agent().turn("Second")
     owner.sync()
     assert said(owner) == ""
+
+
+def test_a_purged_reason_does_not_come_back_with_its_rule(team, back_up):
+    owner, backup = team.owner, back_up()
+    owner.cli("protect", "data/", "--reason", "for the Quokka deal")
+    backup.restore()
+    owner.sync()
+    owner.cli("purge", "--text", "quokka", "--yes")
+    assert "Quokka" not in owner.database_text()
+    owner.cli("policy", "recover", "--yes")
+    assert owner.column("SELECT reason FROM sacred_paths") == ["for the [purged] deal"]

@@ -37,6 +37,7 @@ class Interpreter(Functions):
         for node in body:
             self.steps += 1
             if self.is_spent() and self.p.inquiry.in_stored_script:
+                self.p.inquiry.note_cut_short()
                 return
             self._statement(node, scope)
 

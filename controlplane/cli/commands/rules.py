@@ -115,7 +115,8 @@ def protect(
         )
         say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(forbidden)}")
         return
-    patterns.refuse_backslashes(pattern, scope.root if scope else None)
+    if advice := patterns.backslash_advice(pattern, scope.root if scope else None):
+        raise ControlplaneError(advice)
     stored = rules.stored_pattern(scope or home, pattern)
     if personal is None:
         personal = patterns.is_outside(stored) and not (scope and rules.stored_name(scope, stored, scope))
@@ -244,12 +245,15 @@ def apply(
     yes: Yes = False,
 ) -> None:
     """Make the rules exactly those of a TOML file, after showing the difference."""
-    from controlplane.guard.policy import compiled, differences, refreshing, rules, toml_file
+    from controlplane.guard.policy import compiled, differences, patterns, refreshing, rules, toml_file
     from controlplane.guard.policy.model import PERSONAL
 
     owner = Home.find() if personal else here()
     current = compiled.load(owner, PERSONAL) if isinstance(owner, Home) else refreshing.refresh(owner)
     wanted = toml_file.read(file, lambda typed: rules.stored_pattern(owner, typed))
+    for rule in wanted.paths:  # only advice, since an earlier version may have exported such a rule
+        if advice := patterns.backslash_advice(rule.pattern, None):
+            warn(advice)
     changes = differences.difference(current, wanted)
     for change in changes:
         say(str(change))

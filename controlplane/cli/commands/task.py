@@ -85,17 +85,17 @@ def list_tasks(
 def show_task(query: Query = "", as_json: AsJson = False) -> None:
     """Show all that is kept of a task's current state."""
     from controlplane.continuity import service
-    from controlplane.memory import collisions
+    from controlplane.memory import overlap_notices
 
     scope = reachable()
     found = service.read_checkpoint(scope, query, agent_session())
-    overlaps = collisions.of_task(scope, found["id"])
+    overlaps = overlap_notices.of_task(scope, found["id"])
     if as_json:
         print_json({**found, "overlaps": [each.shown() for each in overlaps]})
         return
     say(found["text"])
     if overlaps:
-        say("\n".join(["\n## Also changed by other work", *map(collisions.line, overlaps)]))
+        say("\n".join(["\n## Also changed by other work", *map(overlap_notices.line, overlaps)]))
 
 
 @task.command()

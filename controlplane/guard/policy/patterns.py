@@ -85,16 +85,15 @@ def normalise(typed: str, root: str | None, known: Iterable[str] = ()) -> str:
     return sign + text
 
 
-def refuse_backslashes(typed: str, root: str | None) -> None:
+def backslash_advice(typed: str, root: str | None) -> str:
     """A backslash escapes a character. Typed between folders, it makes a rule that matches nothing."""
     text = typed.strip()
     first = text.removeprefix("!").partition("\\")[0]
     in_folder = root and first[-1:] not in ("", "/") and os.path.isdir(f"{root}/{first}")
     if "\\" in text and (in_folder or "\\" in re.sub(r"\\[*?\[\]\\ !#]", "", text)):
-        meant = re.sub(r"\\+", "/", text)
-        raise ControlplaneError(
-            f"A pattern has / between folders, and a backslash only escapes. Write '{one_line(meant, 200)}'."
-        )
+        meant = one_line(re.sub(r"\\+", "/", text), 200)
+        return f"A pattern has / between folders, and a backslash only escapes. Write '{meant}'."
+    return ""
 
 
 def _from_slash(text: str, root: str | None) -> str:

@@ -69,11 +69,12 @@ def drop_naming(journal: Journal, project: str, kind: str, name: str) -> None:
 
 
 def prune(journal: Journal) -> bool:
-    """One piece of what is past the limits. True if there may be more."""
+    """One piece of what is past the limits, in whole batches. True if there may be more."""
     with journal.transaction(durable=False) as db:
         gone = db.execute(
-            """DELETE FROM delivered WHERE seq IN (SELECT seq FROM delivered ORDER BY seq LIMIT ?)
-               AND (at < ? OR seq <= (SELECT max(seq) FROM delivered) - ?)""",
+            """DELETE FROM delivered WHERE (project, batch) IN (
+                   SELECT project, batch FROM (SELECT * FROM delivered ORDER BY seq LIMIT ?)
+                   WHERE at < ? OR seq <= (SELECT max(seq) FROM delivered) - ?)""",
             (_PIECE, time.time() - KEPT_DAYS * 86400, KEPT_ROWS),
         )
-    return gone.rowcount == _PIECE
+    return gone.rowcount >= _PIECE

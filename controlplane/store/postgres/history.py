@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from psycopg.types.json import Jsonb
 
+from controlplane.core.purges import scrubbed
+from controlplane.store.postgres import purges
 from controlplane.store.postgres.connection import Connection, Row
 
 # Microseconds, which survive JSON exactly.
@@ -27,7 +29,7 @@ def offer_policy(db: Connection, project: str, at: int, policy: Row) -> None:
             SELECT %(project)s, {_MOMENT}, %(policy)s WHERE NOT EXISTS (
                 SELECT FROM policy_revisions WHERE project_id = %(project)s AND settles >= {_MOMENT})
             ON CONFLICT DO NOTHING""",
-        {"project": project, "at": at, "policy": Jsonb(policy)},
+        {"project": project, "at": at, "policy": Jsonb(scrubbed(purges.held(db, project), policy))},
     )
 
 

@@ -119,4 +119,10 @@ def _erase(db: Connection, project: str, session: str, text: str) -> dict[str, i
                WHERE project_id = %(project)s AND reason ~* %(literal)s""",
             {"project": project, "literal": f"***={text}"},
         ).rowcount
+        db.execute(  # the machines that hold them offer them again, without the text
+            """DELETE FROM lost_policies WHERE project_id = %(project)s AND EXISTS (
+                   SELECT FROM jsonb_path_query(policy, 'strict $.** ? (@.type() == "string")') AS leaf
+                   WHERE leaf #>> '{}' ~* %(literal)s)""",
+            {"project": project, "literal": f"***={text}"},
+        )
     return {kind: count for kind, count in sorted(tally.items()) if count}

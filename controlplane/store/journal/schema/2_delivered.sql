@@ -7,6 +7,7 @@ CREATE TABLE delivered (
     kind TEXT NOT NULL,
     body TEXT NOT NULL
 );
+CREATE INDEX delivered_by_batch ON delivered (project, batch);
 
 -- How many batches this journal has delivered. Postgres counts them too, under the same `sender`.
 CREATE TABLE delivery_counts (

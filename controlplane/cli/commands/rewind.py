@@ -67,7 +67,7 @@ def rewind(
     elif (begun := rewinding.unfinished(scope, tree)) and not (redo and begun.kind == "rewind"):
         confirm(f"The {begun.kind} {begun.id} was interrupted. Finish it?", yes)
         _report(scope, tree, rewinding.finish(scope, tree, begun))
-    elif plan := rewinding.plan_for(scope, tree, turn, only, redo=redo):
+    elif plan := rewinding.plan_for(scope, tree, turn, only, redo=redo, unasked=yes):
         _carry_out(scope, plan, yes)
     elif redo:
         say("There is no rewind to take back in this worktree.")

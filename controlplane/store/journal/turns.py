@@ -37,6 +37,7 @@ class Doubt(StrEnum):
     NONE = ""
     SHARED = "shared"  # another session may have had a hand in it
     UNSURE = "unsure"  # the person may have
+    AFTERWARDS = "afterwards"  # a call wrote it, and it was written again while none ran
     MEANWHILE = "meanwhile"  # none of the turn's calls was running, so it is taken to be the person's
 
 
@@ -195,8 +196,8 @@ def add_changes(journal: Journal, changes: Iterable[Change]) -> None:
 def replace_changes(journal: Journal, changes: Iterable[Change], dropped: Iterable[int] = ()) -> None:
     with journal.transaction(durable=False) as db:
         db.executemany(
-            "UPDATE turn_changes SET what = ?, before = ?, after = ? WHERE id = ?",
-            [(each.what, encoded(each.before), encoded(each.after), each.id) for each in changes],
+            "UPDATE turn_changes SET what = ?, before = ?, after = ?, doubt = ? WHERE id = ?",
+            [(c.what, encoded(c.before), encoded(c.after), c.doubt, c.id) for c in changes],
         )
         db.executemany("DELETE FROM turn_changes WHERE id = ?", [(each,) for each in dropped])
 

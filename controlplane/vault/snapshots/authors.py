@@ -36,21 +36,22 @@ class Authors:
         named = [call for call in self._named(difference) if not is_timed or call.began - slack <= at]
         able = [c for c in self._calls if c.reach != Reach.NAMED and (not is_timed or c.began - slack <= at)]
         if not is_timed:
-            return self._among(named or able, sure=True)
+            return self._among(named or able, Doubt.NONE)
         running = [call for call in able if at <= call.ended]
         if named:
             turns = {call.turn for call in named}
             ours = [call for call in self._calls if call.turn in turns and call.began - slack <= at]
             is_sure = any(at <= self._aftermath(call) for call in ours)
             others = [call for call in running if not is_sure and call.turn not in turns]
-            return self._among([*named, *others], sure=is_sure)
+            doubt = Doubt.NONE if is_sure else Doubt.AFTERWARDS if difference.exact else Doubt.UNSURE
+            return self._among([*named, *others], doubt)
         if not difference.exact and able:
             is_sure = any(call.finished and call.began - slack <= at <= call.ended for call in self._calls)
-            return self._among(able, sure=is_sure)
+            return self._among(able, Doubt.NONE if is_sure else Doubt.UNSURE)
         if running:
             shortest = min(call.ended - call.began for call in running) + slack
             likely = [call for call in running if call.ended - call.began <= shortest * MUCH_LONGER]
-            return self._among(likely, sure=any(call.finished for call in likely))
+            return self._among(likely, Doubt.NONE if any(call.finished for call in likely) else Doubt.UNSURE)
         return {n: Doubt.MEANWHILE for n, turn in self._turns.items() if turn.began <= at <= turn.ended}
 
     def of_refs(self) -> dict[int, Doubt]:
@@ -68,8 +69,7 @@ class Authors:
     def _aftermath(self, call: Call) -> float:
         return max(call.ended, min(call.ended + AFTERMATH_SECONDS, self._turns[call.turn].ended))
 
-    def _among(self, calls: list[Call], *, sure: bool) -> dict[int, Doubt]:
+    def _among(self, calls: list[Call], doubt: Doubt) -> dict[int, Doubt]:
         """Of one session's turns, the latest stands for all."""
         latest = {self._turns[call.turn].session: call.turn for call in sorted(calls)}
-        doubt = Doubt.SHARED if len(latest) > 1 else Doubt.NONE if sure else Doubt.UNSURE
-        return dict.fromkeys(latest.values(), doubt)
+        return dict.fromkeys(latest.values(), Doubt.SHARED if len(latest) > 1 else doubt)

@@ -11,14 +11,15 @@ from controlplane.core.files import locked
 from controlplane.store.journal import cache, turns
 from controlplane.store.journal import snapshots as stored
 from controlplane.store.journal.snapshots import Tree
-from controlplane.store.journal.turns import OPEN
+from controlplane.store.journal.turns import BEGUN, OPEN, TURN
 from controlplane.store.scope import Job, ProjectScope
-from controlplane.vault import ageing, limits
+from controlplane.vault import ageing, copies, limits
 from controlplane.vault.snapshots import background, objects, stat_index, taking
 from controlplane.vault.snapshots.versions import Gap
 
-LULL_SECONDS = 10  # after a call; a turn that is interrupted may never report its end
+LULL_SECONDS = 3  # after a call; a turn that is interrupted may never report its end
 MAX_PACKS = 16
+GROWTH, MIN_GROWTH = 0.05, 1_000_000  # beside the largest pack, before all is packed as one
 NEARLY_FULL = 0.9
 KEPT_WHEN_FULL = 20  # the latest turns
 
@@ -48,10 +49,13 @@ def tidy(scope: ProjectScope) -> None:
         if tree and tree.at and stored.watched_files(scope.journal, tree.id) > stat_index.MIN_FILES:
             with suppress(OSError), taking.lock(scope.home, tree, wait=False):
                 stat_index.refresh(scope.home, scope.journal, tree)
-    small = [size for size in objects.packs(scope.home).values() if size <= objects.LARGE_PACK]
-    if len(small) > MAX_PACKS:
+    # A new version is stored whole, and becomes a difference only in one pack with an earlier one.
+    *newer, largest = sorted(objects.packs(scope.home).values()) or [0]
+    has_grown = sum(newer) > max(MIN_GROWTH, largest * GROWTH)
+    everything = has_grown and copies.spare_bytes(scope.home) > largest + sum(newer)
+    if everything or sum(size <= objects.LARGE_PACK for size in newer) > MAX_PACKS:
         with suppress(OSError), locked(scope.home.path / "locks/snapshot-collector", wait=False):
-            objects.repack(scope.home, lambda: _wanted(scope), everything=False)
+            objects.repack(scope.home, lambda: _wanted(scope), everything=everything)
 
 
 def collect(scope: ProjectScope) -> None:
@@ -61,7 +65,9 @@ def collect(scope: ProjectScope) -> None:
     before, known = ageing.cutoff(journal, given.snapshot_days), turns.where(journal)
     old = {turn.number for turn in known if turn.began < before}
     if is_tight:
-        old |= {turn.number for turn in known[max(KEPT_WHEN_FULL, len(known) // 2) :]}
+        earlier = known[max(KEPT_WHEN_FULL, len(known) // 2) :]
+        old |= {turn.number for turn in earlier if turn.kind == TURN}  # a rewind has what it overwrote
+    old -= {turn.number for turn in known if turn.state == BEGUN}
     turns.remove(journal, old)
     in_use = {turn.tree for turn in known if turn.number not in old}
     for tree in stored.trees(journal).values():

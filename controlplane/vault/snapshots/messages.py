@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_LISTED = 40
 MAX_TOLD = 3  # rewinds
 TOLD_CHARACTERS = 700  # of one rewind's paths
+THEIRS = "work of yours or another session's would go too; name it after `--` to include it"
 
 
 def of_plan(plan: Plan) -> Iterator[str]:
@@ -35,7 +36,8 @@ def of_plan(plan: Plan) -> Iterator[str]:
     for name, old, new in plan.moves:
         verb = "move" if old and new else "restore" if new else "remove"
         yield f"  {verb:9}{ref_moves.shown(name)}{f' to {new[:8]}' * bool(old and new)}"
-    yield from _cut([f"  {'leave':9}{service.shown(path, root)}  ({why})" for path, why in plan.left.items()])
+    left = dict.fromkeys(sorted(plan.held), THEIRS) | plan.left
+    yield from _cut([f"  {'leave':9}{service.shown(path, root)}  ({why})" for path, why in left.items()])
     yield from plan.notes
 
 

@@ -20,6 +20,7 @@ LARGE_PACK = 20_000_000
 SECONDS = 900
 
 _ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_LASTING = ("-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync")  # by default, macOS flushes no disk
 _QUICK = ("-c", "core.compression=1", "-c", "fastimport.unpackLimit=0", "-c", "core.bigFileThreshold=1m")
 
 
@@ -33,6 +34,7 @@ def git(home: Home, work_tree: str = "", index: str = "") -> Git:
     if not (store / "HEAD").exists():
         for each in (store.parent, store, store / "refs", store / "objects", store / "objects/pack"):
             each.mkdir(mode=0o700, exist_ok=True)
+            flush_folder(each.parent)
         write_atomic(store / "HEAD", "ref: refs/heads/none\n")
     return Git(work_tree or store, store, {**_ALONE, "GIT_INDEX_FILE": index} if index else _ALONE)
 
@@ -175,7 +177,7 @@ def remove_leftovers(home: Home) -> None:
 
 
 def _run(home: Home, *args: str, stdin: bytes = b"", seconds: float = SECONDS) -> bytes:
-    answer = git(home).run(*args, stdin=stdin, timeout=seconds)
+    answer = git(home).run(*_LASTING, *args, stdin=stdin, timeout=seconds)
     if not answer.ok:
         raise OSError(answer.errors.partition("\n")[0].removeprefix("fatal: "))
     return answer.output

@@ -28,7 +28,10 @@ CHANGED = "changed since, by you or another session; that would go too"
 DOUBTS: dict[str, str] = {
     Doubt.SHARED: "another session was at work on it at the same time",
     Doubt.UNSURE: "you may have changed it yourself during the turn",
+    Doubt.AFTERWARDS: "written again after the turn's call, probably by you",
 }
+CONTESTED = (Doubt.SHARED, Doubt.AFTERWARDS)
+MOVED_IN = "it was moved here from a place that has no copy; name it after `--` to remove it"
 
 
 class Step(NamedTuple):
@@ -36,6 +39,7 @@ class Step(NamedTuple):
     now: Version | None
     target: Version | None
     question: str = ""  # why the person is asked
+    theirs: int = 0  # how many of the earliest changes cannot go back without somebody else's work
 
 
 @dataclass
@@ -47,17 +51,25 @@ class Plan:
     moves: list[ref_moves.Move] = field(default_factory=list)
     merged: dict[str, bytes] = field(default_factory=dict)  # by blob
     left: dict[str, str] = field(default_factory=dict)  # why, by path
+    held: set[str] = field(default_factory=set)  # these go back no further than somebody else's work
     notes: list[str] = field(default_factory=list)
     has_files: bool = False  # the turns changed some, whether or not they can go back
 
     def spare(self, paths: set[str]) -> None:
         """Leave these as they are, and open to a later rewind."""
+        files = [s.path for s in self.steps if s.path in paths and s.target and s.target.kind == FOLDER]
+        paths = paths | {step.path for step in self.steps if any(within(step.path, each) for each in files)}
         self.steps = [step for step in self.steps if step.path not in paths]
         self.taken = [change for change in self.taken if change.path not in paths]
 
 
-def make(scope: ProjectScope, tree: Tree, chosen: list[Turn], only: Sequence[str] = ()) -> Plan:
-    """`only` are absolute paths of files or folders."""
+def make(
+    scope: ProjectScope, tree: Tree, chosen: list[Turn], only: Sequence[str] = (), *, unasked: bool = False
+) -> Plan:
+    """`only` are absolute paths of files or folders.
+
+    If nobody is asked, a file keeps the work of others unless it is one of those.
+    """
     plan = Plan(tree, chosen)
     changes = sorted((c for t in chosen for c in turns.changes(scope.journal, t.number)), key=lambda c: c.id)
     groups: dict[str, list[Change]] = {}
@@ -74,7 +86,9 @@ def make(scope: ProjectScope, tree: Tree, chosen: list[Turn], only: Sequence[str
     planner, plan.has_files = _Planner(scope, plan), bool(groups)
     for database, group in sorted(groups.items()):
         plan.left.pop(database, None)
-        planner.add(database, group)
+        planner.add(database, group, careful=unasked and database not in only)
+    if chosen[0].kind == TURN:
+        plan.left |= dict.fromkeys(_moved_in(plan) - set(only), MOVED_IN)
     planner.add_folders()
     if not only:
         of_git = [each for each in changes if each.what in (What.REF, What.COMMITS) and not each.undone]
@@ -87,6 +101,15 @@ def make(scope: ProjectScope, tree: Tree, chosen: list[Turn], only: Sequence[str
             "A snapshot was not ready when the turn began to write, so some changes may be missing."
         )
     return plan
+
+
+def _moved_in(plan: Plan) -> set[str]:
+    """Files to be removed that are older than the turns, and whose content the plan puts nowhere else."""
+    began, put = plan.turns[0].began - versions.COARSE_TICK, {s.target.blob for s in plan.steps if s.target}
+    put |= {each.before.blob for each in plan.taken if each.before}
+    going = (s.path for s in plan.steps if s.now and s.now.blob and not s.target and s.now.blob not in put)
+    old = [path for path in going if (found := versions.look(path)) and found.st_mtime < began]
+    return {path for path, born in versions.births(old, 60).items() if born < began}
 
 
 def present(path: str, most: float = float("inf")) -> Version | None:
@@ -114,14 +137,21 @@ class _Planner:
         self._home, self._plan = scope.home, plan
         self._selection = Selection(scope, plan.tree.root)
 
-    def add(self, path: str, group: list[Change]) -> None:
+    def add(self, path: str, group: list[Change], *, careful: bool) -> None:
         """A file, or a database and its side files, which go back together or not at all."""
         members = versions.with_side_files(path)
         try:
             if any(each.path != path for each in group) or any(map(os.path.lexists, members[1:])):
                 steps = self._of_database(members, group)
+                if careful and any(step.theirs and not step.path.endswith("-shm") for step in steps):
+                    self._plan.held.add(path)
+                    return
             else:
                 steps = [self._of_file(path, group, may_merge=True)]
+                if careful and (theirs := steps[0].theirs):
+                    self._plan.held.add(path)
+                    group = group[theirs:]
+                    steps = [self._of_file(path, group, may_merge=True)]
         except OSError:
             self._plan.left[path] = REASONS[Gap.UNREADABLE]
             return
@@ -155,16 +185,20 @@ class _Planner:
         state = now = present(path, self._selection.limits.snapshot_copy_bytes)
         found = versions.look(path) if now else None
         question = next((DOUBTS[each.doubt] for each in chain if each.doubt in DOUBTS), "")
-        for change in reversed(chain):
+        theirs = 0
+        for count, change in reversed(list(enumerate(chain, 1))):
+            is_lost = change.doubt in CONTESTED
             is_untouched = found and state is now and is_same(versions.uncopied(found), change.after)
             if not (is_untouched or is_same(state, change.after) or is_same(state, change.before)):
                 if may_merge and (merged := self._merge(state, change.after, change.before)):
-                    state, question = merged, question or MERGED
+                    state, question, theirs = merged, question or MERGED, theirs or count * is_lost
                     continue
-                question = CHANGED
+                question, is_lost = CHANGED, True
+            if is_lost and state and state.kind != FOLDER and not is_same(state, change.before):
+                theirs = theirs or count
             state = change.before
         is_folder = all(each.kind == FOLDER for each in (now, state) if each)
-        return Step(path, now, state, "" if is_folder else question)
+        return Step(path, now, state, "" if is_folder else question, theirs)
 
     def _merge(self, *given: Version | None) -> Version | None:
         """The first, less what led from the third to the second. None if those changes meet."""

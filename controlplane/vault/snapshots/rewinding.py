@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from controlplane.core import projects
 from controlplane.core.errors import ControlplaneError
+from controlplane.core.files import flush_folder
 from controlplane.core.home import Home
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
@@ -76,14 +77,16 @@ def unfinished(scope: Scope, tree: Tree) -> Turn | None:
     return next(iter(turns.where(scope.journal, 1, tree=tree.id, state=BEGUN)), None)
 
 
-def plan_for(scope: Scope, tree: Tree, name: str | None, only: Sequence[str], *, redo: bool) -> Plan | None:
+def plan_for(
+    scope: Scope, tree: Tree, name: str | None, only: Sequence[str], *, redo: bool, unasked: bool = False
+) -> Plan | None:
     """With no name, for the latest turn, or rewind, of which something is left to take back."""
     known = turns.where(scope.journal, tree=tree.id)
 
     def starting_at(first: Turn) -> Plan:
         later = [t for t in known if t.kind == first.kind == TURN and t.session == first.session]
         chosen = [first, *(each for each in reversed(later) if each.number > first.number)]
-        return planning.make(scope, tree, chosen, only)
+        return planning.make(scope, tree, chosen, only, unasked=unasked)
 
     if name is not None:
         first = named(scope, tree, name)
@@ -207,6 +210,9 @@ def _put_files(scope: Scope, changes: list[Change], outcome: Outcome) -> None:
     for change in reversed(folders):
         if change.after and change.path not in outcome.failed:
             os.chmod(change.path, change.after.mode)
+    for folder in {os.path.dirname(each.path) for each in outcome.done}:  # before the record says so
+        with suppress(OSError):
+            flush_folder(folder)
 
 
 def _put(change: Change, data: bytes | None, aside: str) -> bool:

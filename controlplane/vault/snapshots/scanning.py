@@ -138,7 +138,8 @@ class Scan:
         """Queue what is new or missing in a folder. Returns why it is left out, if it is."""
         try:
             with os.scandir(folder) as listing:
-                entries = [each for each in listing if each.name != ".git"]
+                is_inner = folder != self._tree.root  # a submodule's `.git` is a file, and goes with it
+                entries = [each for each in listing if each.name != ".git" or (is_inner and each.is_file())]
             is_new = was is None or was.gap == Gap.CROWDED
             if inside.ignored and is_new and not self._selection.admits(inside.ignored, entries):
                 return Gap.CROWDED

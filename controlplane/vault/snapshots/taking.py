@@ -89,6 +89,7 @@ def settle_kept(scope: ProjectScope, tree: Tree, selection: Selection, *, now: b
     numbers = {each.turn for each in kept}
     over = {n for n in numbers if not turns.has_recent_call(scope.journal, n)}
     over = {n for n in over for turn in turns.where(scope.journal, number=n) if turn.ended != OPEN}
+    last = {n: max((call.ended for call in turns.calls_of(scope.journal, n)), default=OPEN) for n in numbers}
     writer, changed, same = Writer(scope.home), list[Change](), list[Change]()
     for change in (each for each in kept if now or each.turn in over):
         with suppress(PermissionError):
@@ -97,7 +98,9 @@ def settle_kept(scope: ProjectScope, tree: Tree, selection: Selection, *, now: b
             if found and found.st_size <= min(selection.limits.snapshot_ignored_bytes, selection.room):
                 after = versions.copied(writer, change.path, found, change.before)
             is_same = after == change.before or (found and change.after == versions.uncopied(found))
-            (same if is_same else changed).append(change._replace(what=What.FILE, after=after))
+            is_later = found and found.st_ctime > last[change.turn] and versions.kind_of(found) != FOLDER
+            doubt = Doubt.AFTERWARDS if is_later else Doubt.NONE
+            (same if is_same else changed).append(change._replace(what=What.FILE, after=after, doubt=doubt))
     databases = {versions.database_of(each.path) for each in changed}
     changed += [each for each in same if versions.database_of(each.path) in databases]
     dropped = [c.id for c in same if c.turn in over and versions.database_of(c.path) not in databases]

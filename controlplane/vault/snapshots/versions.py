@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import time
+from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -71,6 +72,22 @@ def tick(moment: float) -> float:
 def trusted_stamp(found: os.stat_result, now: float = 0) -> str:
     """Empty if the path could change again without a new stamp. `now` is before the path was read."""
     return stamp_of(found) if abs((now or time.time()) - found.st_ctime) > 2 * tick(found.st_ctime) else ""
+
+
+def births(paths: list[str], seconds: float) -> dict[str, float]:
+    """When these came to be, where the filesystem says. Python has no call for it on Linux."""
+    if hasattr(os.stat_result, "st_birthtime"):
+        return {path: getattr(look(path), "st_birthtime", time.time()) for path in paths}
+    import subprocess
+
+    names = os.fsencode("\0".join(paths))
+    asked = ["xargs", "-0r", "stat", "--printf", r"%.9W %n\0", "--"]
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        plain = {**os.environ, "LC_ALL": "C"}
+        done = paths and subprocess.run(asked, input=names, capture_output=True, env=plain, timeout=seconds)
+        rows = (row.partition(" ") for row in os.fsdecode(done.stdout if done else b"").split("\0") if row)
+        return {path: float(born) for born, _, path in rows if float(born)}
+    return {}
 
 
 def uncopied(found: os.stat_result, gap: str = Gap.UNSEEN) -> Version:

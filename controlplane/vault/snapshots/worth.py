@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -93,7 +92,8 @@ class Worth:
             if not is_ours(found.st_ctime):
                 return False
             is_small = kind_of(found) != FOLDER and found.st_size <= SMALL_BYTES
-            if not is_ours(found.st_mtime if is_small else _born(top, found)):
+            born = {} if is_small else versions.births([top], 0.3)
+            if not is_ours(born.get(top, found.st_mtime)):
                 return False
             inside = (f"{folder}/{name}" for folder, _, names in os.walk(top) for name in names)
             sample = (path for path, _ in zip(inside, range(MAX_FILES), strict=False))
@@ -105,18 +105,6 @@ def _up_from(path: str) -> Iterable[str]:
     while path != "/":
         yield path
         path = os.path.dirname(path)
-
-
-def _born(path: str, found: os.stat_result) -> float:
-    """Python has no call for it on Linux. Where the filesystem does not say, the last write stands in."""
-    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        asked = ["stat", "-c", "%.9W", "--", path]
-        if not (born := getattr(found, "st_birthtime", 0)):
-            born = subprocess.run(
-                asked, capture_output=True, env={**os.environ, "LC_ALL": "C"}, timeout=0.3
-            ).stdout
-        return float(born) or found.st_mtime
-    return found.st_mtime
 
 
 def only_copy_in(root: str) -> list[str] | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from controlplane.core.errors import ControlplaneError
 from tests.vault.snapshots.support import points, rewind, state
 
 NAMES = ["a", "b", "d", "d/a", "d/e", "d/e/f", "odd \n\udce9"]
@@ -88,7 +89,7 @@ def test_rewind_and_redo_give_back_the_same_bytes(agent, scope, seed):
             Path(agents, "always").write_text(str(number))
         if number == seed % 4:
             killed(0)
-        if not overlap or chance.random() < 0.6:  # without a stop, the person is asked about deletions
+        if chance.random() < 0.6:
             agent.stop()
         time.sleep(0.03)
         for _ in range(2):
@@ -98,8 +99,14 @@ def test_rewind_and_redo_give_back_the_same_bytes(agent, scope, seed):
     first, latest, own = chance.randrange(4), state(scope.root), state(persons)
     name = points()[::-1][first]["id"]
     killed(chance.randrange(14), name)
-    if not overlap:
-        rewind(name, "--yes")
-        assert (state(agents), state(persons)) == (starts[first], own)
-    rewind("--redo", "--yes")
+    if chance.random() < 0.7:
+        with suppress(ControlplaneError):  # a file of the person's may be in the way
+            rewind(name, "--yes")
+        if not overlap:
+            assert state(agents) == starts[first]
+            # A deletion has no time, so without a stop it may be the turn's, and the file comes back.
+            files = {path: found for path, found in own.items() if found[1] is not None}
+            assert files.items() <= state(persons).items()
+    for _ in range(sum(each["kind"] == "rewind" for each in points())):
+        rewind("--redo", "--yes")
     assert state(scope.root) == latest

@@ -109,8 +109,11 @@ def test_where_both_touched_a_file_it_asks(agent, scope, monkeypatch):
     assert f"README.md  ({planning.CHANGED})" in said
     assert f"list.txt  ({planning.MERGED})" in said
     assert (read(scope, "README.md"), read(scope, "Makefile")[:3]) == ("mine\n", "OUT")
-    rewind("--yes")
+    assert "README.md  (work of yours" in rewind("--yes")
     assert read(scope, "list.txt").split() == [*map(str, range(1, 21)), "mine"]
+    assert read(scope, "README.md") == "mine\n"
+    rewind("--yes", "--", "README.md")
+    assert read(scope, "README.md") != "mine\n"
     rewind("--redo", "--yes")
     assert read(scope, "README.md") == "mine\n"
 

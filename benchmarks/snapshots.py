@@ -63,17 +63,20 @@ def disk(scope):
     return sum(path.lstat().st_blocks * 512 for path in scope.home.path.rglob("*"))
 
 
+def sizes(paths):
+    return [(path, path.stat().st_size) for path in paths]
+
+
 def play_turn(scope, tree, number, paths, chance):
-    """Returns the size of the files that it changed."""
+    """Returns the size of the files that it changed, and of the lines that it added."""
     who = ("shop", "session", tree.id, turns.TURN, "", "claude", "")
     began = time.time()
     turn = turns.add(
         scope.journal, turns.Turn(0, f"{number:016x}", *who, began, began, "", {"prompt": "Go on."})
     )
-    for path in paths:
-        path.write_text(path.read_text() + line(chance))
+    added = sum(path.write_text(path.read_text() + line(chance)) - size for path, size in sizes(paths))
     turns.add_call(scope.journal, turns.Call(turn.number, "", "call", began, time.time(), True, "any", ()))
-    return sum(path.stat().st_size for path in paths)
+    return sum(size for _, size in sizes(paths)), added
 
 
 def main():
@@ -87,9 +90,9 @@ def main():
         time.sleep(stat_index.SETTLED_SECONDS)
         first, _ = timed(lambda: taking.take(scope, root))
         jobs.tidy(scope)
-        tree, base, changed, ours, gits = stored.find(scope.journal, root), disk(scope), 0, [], []
+        tree, base, changed, ours, gits = stored.find(scope.journal, root), disk(scope), [], [], []
         for number in range(options.turns):
-            changed += play_turn(scope, tree, number, chance.sample(paths, CHANGED), chance)
+            changed.append(play_turn(scope, tree, number, chance.sample(paths, CHANGED), chance))
             gits.append(timed(lambda: subprocess.run(["git", "status"], cwd=root, capture_output=True)))
             ours.append(timed(lambda: taking.take(scope, root)))
             jobs.tidy(scope)
@@ -99,9 +102,11 @@ def main():
     for index, measure in enumerate(("clock", "CPU")):
         snapshot, status = (p50([each[index] for each in times]) * 1000 for times in (ours, gits))
         print(f"{measure}: snapshot {snapshot:.0f} ms, git status {status:.0f} ms, {snapshot / status:.2f}x")
-    print(
-        f"{options.turns} turns changed files of {changed / 1e6:.2f} MB and added {added / changed:.2f}x that"
-    )
+    print(f"{options.turns} turns added {added / 1e6:.2f} MB of disk")
+    for what, size in zip(
+        ("changed files", "added lines"), map(sum, zip(*changed, strict=True)), strict=True
+    ):
+        print(f"{added / size:.2f}x the {size / 1e6:.2f} MB of the {what}")
 
 
 if __name__ == "__main__":

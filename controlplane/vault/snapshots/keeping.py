@@ -24,10 +24,12 @@ from controlplane.vault.snapshots import objects, refs, taking, unlisted, versio
 from controlplane.vault.snapshots.selection import CACHE_MARKS, Selection
 from controlplane.vault.snapshots.versions import kind_of
 from controlplane.vault.snapshots.worth import MAX_FILES, SMALL_BYTES, SMALL_FILES, Worth, only_copy_in
+from controlplane.vault.watch import BY_PRODUCT
 
 RULE = "no-copy"
 ADVICE = "Move it aside instead, or name only the files that must go."
 MAX_NAMED = 3
+TINY_FILES, TINY_BYTES = 50, 500_000
 SYSTEM = ("/proc", "/sys")
 
 Files = dict[str, os.stat_result]
@@ -76,6 +78,7 @@ class _Keeper:
         self._has = {c.path for c in turns.kept(scope.journal, self._tree.id) if c.turn == self._turn}
         self._files: Files = {}
         self._bytes = 0
+        self._rebuilt: list[str] = []  # by their names
         # What an unknown target may be is no guide where it could be anything in the worktree.
         root = self._tree.root
         self._targets = [
@@ -92,6 +95,7 @@ class _Keeper:
                 for path in self._picked(effect, top):
                     self._consider(effect, path)
             if self._turn is not None:
+                self._add_tiny()
                 self._store(self._turn)
         except TimeoutError:
             for effect, path in self._targets:
@@ -119,12 +123,10 @@ class _Keeper:
         return [] if self._worth.may_go(effect, top) else unlisted.matches(effect, top, self._deadline)
 
     def _consider(self, effect: Effect, path: str) -> None:
-        is_lock = "/.git/" in path and path.endswith(".lock")
-        if (
-            is_lock
-            or disposable.is_rebuilt(self._worth.name(path))
-            or any(within(path, each) for each in SYSTEM)
-        ):
+        if ("/.git/" in path and path.endswith(".lock")) or any(within(path, each) for each in SYSTEM):
+            return
+        if disposable.is_rebuilt(self._worth.name(path)):
+            self._rebuilt.append(path)
             return
         is_spent = self._bytes > SMALL_BYTES or len(self._files) > SMALL_FILES
         files = None if is_spent else self._gather(path, SMALL_FILES, SMALL_BYTES)
@@ -146,6 +148,16 @@ class _Keeper:
         else:
             self._files |= files
             self._bytes += added
+
+    def _add_tiny(self) -> None:
+        """A name can mislead, and real dependencies are never this small."""
+        files: Files = {}
+        for path in (each for each in self._rebuilt if not BY_PRODUCT.search(each)):
+            left = TINY_BYTES - sum(found.st_size for found in files.values())
+            if (more := self._gather(path, TINY_FILES - len(files), left)) is None:
+                return
+            files |= more
+        self._files |= files
 
     def _gather(self, top: str, most_files: int, most_bytes: float) -> Files | None:
         """None if there is more than that."""
@@ -171,8 +183,12 @@ class _Keeper:
     def _is_passed_over(self, top: str, path: str) -> bool:
         if path in self._has or path in self._files or within(path, str(self._scope.home.path)):
             return True
-        is_marked = any(os.path.lexists(f"{path}/{mark}") for mark in CACHE_MARKS)
-        return is_marked or disposable.is_rebuilt(path[len(top) :]) or self.selection.is_secret(path)
+        if disposable.is_rebuilt(path[len(top) :]):
+            self._rebuilt.append(path)
+            return True
+        return any(os.path.lexists(f"{path}/{mark}") for mark in CACHE_MARKS) or self.selection.is_secret(
+            path
+        )
 
     def _store(self, number: int) -> None:
         changes = []

@@ -143,7 +143,10 @@ class _Planner:
         try:
             if any(each.path != path for each in group) or any(map(os.path.lexists, members[1:])):
                 steps = self._of_database(members, group)
-                if careful and any(step.theirs and not step.path.endswith("-shm") for step in steps):
+                # Whoever only reads a database moves what its log holds into it, which is nobody's work.
+                logs = {c.path: c.after for c in group if c.path != path and not c.path.endswith("-shm")}
+                is_theirs = any(step.theirs and not step.path.endswith("-shm") for step in steps)
+                if careful and is_theirs and not any(log and log.size for log in logs.values()):
                     self._plan.held.add(path)
                     return
             else:

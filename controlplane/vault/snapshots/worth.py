@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from controlplane.analysis.effects import Analysis, Effect
+from controlplane.analysis.effects import Action, Analysis, Effect
 from controlplane.core import disposable, git, worktrees
 from controlplane.core.paths import within
 from controlplane.guard.verdict.situation import Situation
@@ -23,6 +23,7 @@ MAX_FILES = 20_000
 SMALL_FILES, SMALL_BYTES = 1000, 20_000_000  # up to here, even what is probably worthless is copied
 TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/run", "/dev")
 
+_COMPRESSING = re.compile(r"\b(g(un)?zip|b(un)?zip2|(un)?(xz|zstd|lzma|pigz)|lz4|brotli)$")
 _OUTPUT = re.compile(r"(\.log([.-][\d-]+)?(\.gz)?|\.hprof|\.heapsnapshot|/nohup\.out|/core(\.\d+)?)$")
 
 
@@ -41,6 +42,8 @@ class Worth:
         if effect.unknown or disposable.is_rebuilt(name) or self.is_scratch(path):
             return True
         if any(each in self._outlived for each in _up_from(path)):
+            return True
+        if effect.action == Action.DELETE and _COMPRESSING.search(effect.by):
             return True
         if _OUTPUT.search(path) and os.path.isfile(path):
             return True

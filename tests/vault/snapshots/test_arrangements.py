@@ -15,7 +15,9 @@ INNER = "git init -q {0}; echo x > {0}/x; git -C {0} add x; git -C {0} commit -q
 
 def test_a_subagents_work_is_the_turns_even_after_the_main_agent_stops(agent, scope):
     def fire(moment, call=None):
-        hook = Hook("claude", "", moment, agent.session, scope.root, agent="helper", call=call, env=os.environ)
+        hook = Hook(
+            "claude", "", moment, agent.session, scope.root, agent="helper", call=call, env=os.environ
+        )
         if moment is Moment.BEFORE_TOOL:
             return routing.before_tool(scope.home, scope.journal, scope, hook, unshielded, strict=False)
         return routing.other_moment(scope, hook, unshielded)

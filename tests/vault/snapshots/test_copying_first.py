@@ -25,6 +25,7 @@ LOSSES = [
     ("git init -q inner; cd inner; echo x > x; git add x; git commit -qm x", "rm -rf inner"),
     ("echo '#!/bin/sh' > .git/my-notes", "rm .git/my-notes"),
     ("echo by hand > build/notes.txt", "rm -rf build"),
+    ("mkdir ~/venv; echo by hand > ~/venv/notes.txt", "rm -rf ~/venv node_modules"),
 ]
 
 
@@ -65,6 +66,7 @@ def test_a_call_that_runs_outside_the_project_is_covered_too(agent, scope, user_
 
 
 LARGE = "~/film.mov ~/lab/raw/big data/big ~/.cache/pip/big build/big node_modules/big ~/run.log"
+LARGE += " ~/run.log.1 ~/nohup.out"
 REFUSED = ["rm ~/film.mov", "rm -rf ~/lab", "rm -r data", "echo > ~/film.mov", "cp README.md data/big"]
 REFUSED += ["mv ~/lab ~/x && rm -r ~/x", "mv ~/lab ~/x && rm ~/x/raw/big", "truncate -s 0 ~/film.mov"]
 PASSED = [
@@ -74,6 +76,7 @@ PASSED = [
     "rm -rf ~/.cache/pip",
     "rm ~/run.log",
 ]
+PASSED += ["rm ~/run.log.1 ~/nohup.out", "chmod +x ~/film.mov", "touch ~/film.mov", "gzip ~/film.mov"]
 PASSED += ["rm -rf build node_modules", "cp ~/film.mov ~/b.mov && rm ~/film.mov", "git clean -fdX build"]
 
 

@@ -43,7 +43,7 @@ def test_a_redo_leaves_what_was_written_since(agent, scope):
 
 
 def test_a_database_that_was_written_since_stays_whole(agent, scope):
-    person(scope, "echo 1 > app.db; echo 1 > app.db-wal")
+    person(scope, "echo 1 > app.db; : > app.db-wal")
     agent.turn("echo 2 > app.db")
     person(scope, "echo mine > app.db-wal")
     before = state(scope.root)

@@ -57,12 +57,26 @@ HANDOFFS = f"""
         WHEN (OLD.holder <> NEW.holder) EXECUTE FUNCTION note_handoff_taken();
 """
 
+# Retention is one condition of the long function `erase`, which is otherwise as migration 0006 made it.
+AGED = "AS ranked WHERE age > kept"
+AGED_AND_NOT_WAITING = """AS ranked WHERE NOT (status = 'open' AND id IN (
+    SELECT checkpoint_id FROM task_handoffs WHERE project_id = project AND taken_at IS NULL
+)) AND age > kept"""
+
+
+def _reword_retention(old: str, new: str) -> None:
+    op.execute(f"""DO $do$ BEGIN
+        EXECUTE replace(pg_get_functiondef('erase'::regproc), $old${old}$old$, $new${new}$new$);
+    END $do$""")
+
 
 def upgrade() -> None:
     op.execute(HANDOFFS)
+    _reword_retention(AGED, AGED_AND_NOT_WAITING)
 
 
 def downgrade() -> None:
+    _reword_retention(AGED_AND_NOT_WAITING, AGED)
     op.execute(f"""
         DROP FUNCTION note_handoff_taken CASCADE;
         DROP POLICY see_handed ON checkpoint_details;

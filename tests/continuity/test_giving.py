@@ -119,6 +119,31 @@ def test_a_second_handoff_replaces_the_first(desk, colleague):
     assert cy.query("SELECT holder FROM tasks") == [{"holder": cy.scope.project.member}]
 
 
+def test_retention_keeps_a_handoff_until_it_is_taken(desk, colleague):
+    ben, first = colleague("ben"), planned(desk)
+    hand(desk, "ben")
+    for request in ("Tidy the imports as well.", "Tidy the comments as well."):
+        first.prompt(request)
+        first.stop()
+    desk.settle()
+    desk.query("""UPDATE projects SET settings = settings || '{"keep_checkpoints": 1}' RETURNING 1""")
+
+    def retained():
+        with desk.scope.postgres() as db:
+            purges.retain(db, desk.scope.project.id)
+        return [row["trigger"] for row in desk.query("SELECT trigger FROM task_checkpoints ORDER BY at")]
+
+    kept = retained()
+    assert len(kept) == 2 and kept[0] == "handoff"
+    ben.settle()
+    second = ben.agent().begin("Take on what dev gave me.")
+    text = second.shell("controlplane resume").context
+    assert NOTE in text and "zebra reader" in text and "Tidy the comments" not in text
+    second.stop()
+    ben.settle()
+    assert "handoff" not in retained()
+
+
 def test_purges_and_exports_cover_a_handoff(desk, colleague):
     ben, cy = colleague("ben"), colleague("cy")
     first, project = planned(desk), desk.scope.project.id

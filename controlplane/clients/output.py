@@ -9,7 +9,10 @@ LIMIT = HEAD + TELLING + TAIL
 SEARCHED = 200_000
 LONGEST_LINE = 300
 # Each begins with a plain letter, which lets `re` skip ahead. One class among them triples the time.
-_SIGNS = r"rror|ERROR|ERR!|FAIL|Failed|failed|Fatal|fatal|panic|Exception|Traceback|not found|denied|\nE  "
+_SIGNS = (
+    r"rror|ERROR|ERR!|FAIL|Failed|failed|Fatal|fatal|panic|Exception|Traceback|not found|denied|\nE  "
+    r"|_test\.go:\d"
+)
 _CHECK = r"(?:test|lint|build|check|tsc)s?(?:[ :]|$)"
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 

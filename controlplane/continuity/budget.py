@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterable
 
 
@@ -31,6 +32,11 @@ class Page:
 
     def shown(self, heading: str) -> list[Hashable]:
         return list(self._sections[heading])
+
+    def words(self) -> set[str]:
+        """With file names both whole and in parts."""
+        text = self.text()
+        return {*re.findall(r"[\w.-]*\w", text), *re.findall(r"\w+", text)}
 
     def text(self) -> str:
         blocks = []

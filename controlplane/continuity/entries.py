@@ -68,6 +68,8 @@ def of_event(event: Event, root: str) -> Entry:
         entry.setdefault("text", ", ".join(entry["read"]))
     if event.sought:
         entry["sought"] = clean(event.sought, 200)
+    if event.planning:
+        entry["planning"] = True
     if event.helper:
         entry["helper"] = storable(event.helper[:200])
     if event.todos is not None:

@@ -128,6 +128,15 @@ def intent(message: str) -> str:
     return ""
 
 
+def last_sentence(message: str) -> str:
+    return "".join(_sentences(message[-600:])[-1:])
+
+
+def ending(text: str, limit: int) -> str:
+    """Its end, from the start of a sentence."""
+    return text if len(text) <= limit else _SENTENCE_END.split(text[-limit:], 1)[-1]
+
+
 def closing_question(message: str) -> str:
     last = _sentences(message[-600:])[-2:]
     return one_line(" ".join(sentence for sentence in last if sentence.endswith("?")), 300)

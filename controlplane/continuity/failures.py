@@ -48,6 +48,7 @@ _TELLS = (
     re.compile(r"(?i)error|fail|assert|not found|no such|denied|undefined|cannot"),
 )
 _FINE = re.compile(r"ok\s|\?\s|--- PASS|PASS|=== RUN|[✓✔]|hint:")
+_SAYS_NOTHING = re.compile(r"FAIL|\S+:\d+:|Error Trace:.*")
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _job(command: str) -> Job | None:
 def telling_lines(output: str, count: int) -> list[str]:
     """The lines that say best what went wrong, else the last ones. They keep their order."""
     lines = list(dict.fromkeys(line.strip() for line in output.splitlines() if any(map(str.isalnum, line))))
-    suspects = [line for line in lines if not _FINE.match(line)]
+    suspects = [line for line in lines if not (_FINE.match(line) or _SAYS_NOTHING.fullmatch(line))]
     ranked = list(dict.fromkeys(line for sign in _TELLS for line in suspects if sign.search(line)))
     chosen = ranked[:count] or lines[-count:]
     return [one_line(line, 180) for line in lines if line in chosen]

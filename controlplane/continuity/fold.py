@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from controlplane.continuity import excerpts, failures, plans, splitting, terms, trail
-from controlplane.continuity.entries import MAX_PLAN, Entry, Mark
+from controlplane.continuity.entries import Entry, Mark
 from controlplane.continuity.state import (
     Answer,
     Decision,
@@ -65,6 +65,7 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
         state.opening.append(state.requests)
         state.opened = not (slight or excerpts.is_bare_command(text)) or len(state.opening) == TALK_TURNS
     state.said_next, state.thought, state.resolved = "", "", []
+    state.planning = "planning" in entry
     _begin_turn(state, text, entry.get("id", ""))
     trail.note_names(state, text, TYPED_NAMES if len(text) <= TYPED_NAMES else TYPED_NAMES // 4)
     plans.hear_request(state, text)
@@ -142,6 +143,7 @@ def _tool(state: State, entry: Entry, _: Speaker) -> None:
     _count_call(state)
     if "changed" in entry:
         _note_files(state, entry["changed"])
+        state.thought = "" if entry["changed"] else state.thought  # it has been acted on
     if "todos" in entry:
         _todos(state, entry["todos"], entry["whole_plan"])
         details = {} if entry["whole_plan"] else state.todo_details | entry.get("details", {})
@@ -162,7 +164,7 @@ def _plan(state: State, entry: Entry, _: Speaker) -> None:
     began_with_it = state.requests == state.calls == 1 and "ref" not in entry and state.plan
     if began_with_it and not state.named and entry["text"].startswith("#"):
         state.title = excerpts.title(entry["text"])
-    trail.note_names(state, entry.get("text", ""), MAX_PLAN)
+    state.planning &= entry.get("failed") is not False
 
 
 def _answer(state: State, entry: Entry, _: Speaker) -> None:
@@ -216,6 +218,9 @@ def _subagent(state: State, entry: Entry, _: Speaker) -> None:
         state.subagents = [each for each in state.subagents if each["job"] or each["result"] != result]
         new = Subagent(ref=ref, job=job, result=result, helper=entry.get("helper", ""), turn=state.requests)
         state.subagents = [*state.subagents, new][-MAX_SUBAGENTS:]
+        if job:
+            _count_call(state)
+            trail.did(state, {"delegated": job.partition("\n")[0]}, failed=False)
 
 
 def _helped(state: State, entry: Entry, speaker: Speaker) -> None:

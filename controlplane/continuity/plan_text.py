@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from controlplane.continuity import excerpts, outline, plans, trail
-from controlplane.continuity.budget import Page
+from controlplane.continuity.budget import Page, size
 from controlplane.continuity.state import Plan, State, short_id
 from controlplane.core.text import counted, one_line
 
+STEP_NAMES = 12
 PLAN = "Plan"
 STEP = "The current step"
 ANSWERS = "Decisions that the user made when asked (oldest first)"
@@ -33,8 +34,17 @@ class PlanWriter:
         stands = plans.progress(self.plan) if self.plan and self.plan is state.plan else {}
         # An empty box would call for work that may have been done long since, with no word of it.
         self.progress = {place: mark for place, mark in stands.items() if self.in_hand or mark == plans.DONE}
+        if not state.open_todos() and state.todos:  # and so would one that the agent's own list has passed
+            last_done = max((place for place, mark in stands.items() if mark == plans.DONE), default=-1)
+            self.progress = {
+                place: mark
+                for place, mark in self.progress.items()
+                if mark == plans.DONE or place > last_done
+            }
+        self.unmarked = len(stands) > len(self.progress) > 0
+        self.lines: dict[int, str] = {}
 
-    def outline(self, limit: int, within: int | None = None, with_names: bool = False) -> None:
+    def outline(self, limit: int, within: int | None = None) -> None:
         """Steps first, then the other headings, then what is listed under them."""
         if not self.plan:
             return
@@ -46,11 +56,26 @@ class PlanWriter:
         ):
             line = _BOXES[self.progress[place]] if place in self.progress else ""
             line += excerpts.opening(item.title, limit)
-            if with_names and self.progress.get(place, plans.DONE) != plans.DONE:
-                named = [name for name in trail.names(item.text) if name not in line]
-                line += f" — {', '.join(named[:10])}" * bool(named)
             depth = max(len(outline.ancestors(self.items, item)) - (self.items[0].depth == 1), 0)
-            self.page.offer(PLAN, place, f"{' ' * depth}- {line}", place, within)
+            line = f"{' ' * depth}- {line}"
+            if self.page.offer(PLAN, place, line, place, within):
+                self.lines[place] = line
+
+    def names(self, room: int) -> dict[int, str]:
+        """For about so many bytes, what the steps that are left deal with and the page lacks."""
+        shown, endings = self.page.words(), {}
+        left = [place for place, mark in self.progress.items() if mark != plans.DONE and place in self.lines]
+        for place in left if self.in_hand else ():
+            new = [name for name in trail.names(self.items[place].text) if name not in shown][:STEP_NAMES]
+            if new and size(ending := f" — {', '.join(new)}") <= room:
+                endings[place] = ending
+                room -= size(ending)
+                shown.update(new)
+        return endings
+
+    def add_names(self, room: int) -> None:
+        for place, ending in self.names(room).items():
+            self.page.offer(PLAN, place, self.lines[place] + ending, place)
 
     def step(self, limit: int) -> None:
         """As the plan has it; without a plan, as the agent wrote it into its todo."""
@@ -92,4 +117,5 @@ class PlanWriter:
         where = f"`controlplane task show {short_id(self.state.task)}`"
         where = f"{one_line(plan['file'], 200)}, or {where}" if plan["file"] else where
         legend = ", ".join(words for mark, words in _LEGEND.items() if mark in self.progress.values())
+        legend += "; of a step with no box, nothing is known" * self.unmarked
         return f"{standing} The whole of it: {where}.\n{legend}".rstrip()

@@ -57,12 +57,14 @@ def render(
         page.room -= size(notes) + 1
         standing = [*standing, notes]
     # The names are those that nothing else on the page holds, so they come last, in room kept for them.
-    kept = min(sum(map(size, writer.trail.names(NAMES_BYTES))) + size(NAMES) + 4, page.room)
+    wanted = [*writer.plan.names(NAMES_BYTES).values(), *writer.trail.names(NAMES_BYTES), NAMES]
+    kept = min(sum(map(size, wanted)) + 4, NAMES_BYTES, page.room)
     page.room -= kept
     writer.depth()
     writer.history()
     page.room += kept
-    for number, line in enumerate(writer.trail.names(min(page.room, NAMES_BYTES + 150))):
+    writer.plan.add_names(min(page.room, NAMES_BYTES))
+    for number, line in enumerate(writer.trail.names(min(page.room, NAMES_BYTES))):
         page.offer(NAMES, number, line, number)
     return "\n\n".join(filter(None, [page.text(), *standing, writer.left_out() if footer else ""]))
 
@@ -128,7 +130,7 @@ class _Writer:
         self.terms.instruct(typed=True, within=4000)
         self._now("Goal", state.goal, 400, -2)
         self._now("Status", state.stage, 100, -1)
-        self._next_step(500)
+        self._next_step(650)
         if state.next_step not in trail_text.next_step(state):
             self._now("Next step, as saved earlier", state.next_step, 300, 2)
         self._last_words(400)
@@ -157,7 +159,7 @@ class _Writer:
         self._subagents(4, 300, since=self.state.requests - 3)
         self._decisions(saved=False, count=30 if self.roomy else 3)
         if self.plan.in_hand:
-            self.plan.outline(90, within=2400, with_names=True)
+            self.plan.outline(90, within=2400)
         self.trail.log(800, within=2800)
         self.terms.instruct(typed=False, within=None if self.roomy else 800)
 
@@ -171,9 +173,9 @@ class _Writer:
         self._last_words(1800)
         self.trail.log(1200, within=None)
         self._subagents(4, 800, since=self.state.requests - 1)
-        self.plan.outline(120, with_names=self.plan.in_hand)
+        self.plan.outline(120)
         self.plan.answers(200, 500)
-        self._now("Last thought", self.state.thought[-400:].partition(" ")[2], 400, 5)
+        self._now("Last thought", excerpts.ending(self.state.thought, 400), 400, 5)
         self._done(len(self.state.todos))
         for turn in self.earlier + self.unfinished if self.roomy else earlier[:EARLIER_TURNS]:
             if self.roomy or turn["number"] not in self.trail.turns:
@@ -241,7 +243,7 @@ class _Writer:
     def _last_words(self, limit: int) -> None:
         answer = self.state.last_words()
         words = answer if self.roomy else excerpts.gist(answer, limit)
-        if words != self.state.upcoming():
+        if words not in trail_text.next_step(self.state):
             self._now("The agent last said", words, limit, 3)
 
     def _git(self) -> None:
@@ -260,6 +262,8 @@ class _Writer:
         since = self.state.calls - failure["call"]
         notes = [f"exit {failure['exit_code']}"] * (failure["exit_code"] is not None)
         notes += [f"{counted(since, 'call')} ago"] * bool(since)
+        edited = trail_text.edited_since(self.state, failure["call"])
+        notes += [f"edited since: {edited}"] * bool(edited)
         command = failure["command"].strip()
         # White space can matter in a command, so it is kept; indenting stops a line from posing as ours.
         shown = (command if len(command) <= limit else command[: limit - 1] + "…").replace("\n", "\n    ")
@@ -277,8 +281,14 @@ class _Writer:
         if not last or state.calls - last["call"] > SETBACK_CALLS or last["command"] in state.resolved[-1:]:
             return
         if all(each["call"] != last["call"] for each in self.failing[:3]):
-            told = "".join(f" ({line})" for line in failures.telling_lines(last["output"], 1))
-            self._now("Tried, and no open failure", f"`{one_line(last['command'], 80)}`{told}", 200, 5)
+            command = f"`{one_line(last['command'], 80)}`"
+            if failures.matters(last) and any(each["call"] == last["call"] for each in state.failing):
+                self._now("Failed too", command, 200, 5)
+            elif failures.matters(last):
+                self._now("Failed earlier, and the work has moved past it", command, 200, 5)
+            else:
+                told = "".join(f" ({line})" for line in failures.telling_lines(last["output"], 1))
+                self._now("A probe that failed", command + told, 200, 5)
 
     def _todos(self, limit: int, within: int | None = None) -> None:
         for number, (_, text, status) in enumerate(self.state.open_todos()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from controlplane.continuity import excerpts, trail
+from controlplane.continuity import excerpts
 from controlplane.continuity.state import State
 
 # Lists whose items say in which turn they came.
@@ -26,7 +26,6 @@ def before(whole: State, turn: int) -> State:
         state.next_step = ""
     state.said_next = excerpts.next_step(state.last_words())
     state.thought, state.proposal, state.setback, state.read = "", None, None, []
-    _name_again(state)
     return state
 
 
@@ -53,7 +52,7 @@ def after(whole: State, turn: int, state: State) -> State:
     state.first_request = state.turns[0]["request"] if state.turns else ""
     state.said_next, state.thought, state.read = whole.said_next, whole.thought, whole.read
     state.opening, state.opened, state.slight = [1], True, False
-    _name_again(state)
+    state.planning = whole.planning
     return state
 
 
@@ -63,9 +62,3 @@ def _later_files(state: State, turn: int) -> set[str]:
 
 def _calls_before(state: State, turn: int) -> int:
     return state.calls - sum(each["calls"] for each in state.turns if each["number"] >= turn)
-
-
-def _name_again(state: State) -> None:
-    state.names = []
-    for each in state.turns:
-        trail.note_names(state, f"{each['request']} {each['answer']}")

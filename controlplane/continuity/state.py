@@ -33,6 +33,7 @@ class Turn(TypedDict):
     calls: int
     event: NotRequired[str]  # the id of the request in the archive
     cut_short: NotRequired[bool]  # the next request came before the agent had finished
+    names: NotRequired[list[str]]  # of the files and symbols in its talk, the latest first
 
 
 class Instruction(TypedDict):
@@ -153,7 +154,7 @@ class State:
     said: list[Move] = field(default_factory=list)
     done: list[Move] = field(default_factory=list)
     read: list[str] = field(default_factory=list)  # the latest last
-    names: list[str] = field(default_factory=list)  # of files and symbols in the talk, the latest first
+    planning: bool = False  # the client is in plan mode
     thought: str = ""
     said_next: str = ""  # what the agent last said that it would do
     git: Git = field(default_factory=lambda: Git())

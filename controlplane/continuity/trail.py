@@ -9,7 +9,7 @@ from controlplane.continuity.entries import Entry
 from controlplane.continuity.state import Move, State
 from controlplane.core.events import TURNED_DOWN
 
-MAX_SAID, MAX_DONE, MAX_READ, MAX_NAMES = 24, 30, 30, 250
+MAX_SAID, MAX_DONE, MAX_READ, MAX_NAMES = 24, 30, 30, 60
 MESSAGE, COMMAND = 1800, 240  # characters
 SCANNED = 6000  # of a text, for names
 NARRATION = 140  # a shorter message mostly announces the next call
@@ -18,7 +18,7 @@ _SIGN = re.compile(
 )  # in a word that is not plain
 _NAME = re.compile(
     r"(?<![\w-])[\w-]++(?:\.[\w-]++)*?\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|c|h|cpp|cs|php|sh|sql|md|json"
-    r"|toml|ya?ml|html|css|vue|tf|proto)\b"
+    r"|toml|ya?ml|html|css|vue|tf|proto)\b(?!\.[a-z])"
     r"|\b[A-Za-z_](?=\w{4,59}\b)\w*?(?:[a-z][A-Z]|[a-z\d]_[a-z]|[A-Z]_[A-Z])\w+"
 )
 _NO_NAME = re.compile(
@@ -48,6 +48,8 @@ def did(state: State, entry: Entry, failed: bool) -> None:
         state.read = [*(path for path in state.read if path not in entry["read"]), *entry["read"]][-MAX_READ:]
     elif "sought" in entry:
         verb, text = "searched for", entry["sought"]
+    elif "delegated" in entry:
+        verb, text = "gave a subagent", entry["delegated"]
     elif entry.get("tool", "").startswith("mcp__"):
         verb, text = "called", entry["tool"].removeprefix("mcp__")
     else:
@@ -58,8 +60,8 @@ def did(state: State, entry: Entry, failed: bool) -> None:
 
 def note_names(state: State, text: str, limit: int = SCANNED) -> None:
     if found := names(text[:limit]):
-        kept = [name for name in state.names if name not in found]
-        state.names = [*found, *kept][:MAX_NAMES]
+        turn = state.turns[-1]
+        turn["names"] = list(found | dict.fromkeys(turn.get("names", ())))[:MAX_NAMES]
 
 
 def names(text: str) -> dict[str, None]:

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable
 from itertools import dropwhile, groupby
 
-from controlplane.continuity import excerpts, outline, plans
+from controlplane.continuity import excerpts, failures, outline, plans
 from controlplane.continuity.budget import Page, size
+from controlplane.continuity.gitstate import some
 from controlplane.continuity.state import Move, State
-from controlplane.core.text import counted, one_line
+from controlplane.core.text import one_line
 
 LOG = "The latest work, oldest first"
-NAMES = "Also read or discussed, the latest first"
+NAMES = "Where other files and symbols came up"
 LOGGED_TURNS = 3
+NAMED_TURNS, TURN_NAMES = 6, 12
 RECENT = 12  # moves. Of earlier ones, only what was found out or changed is told
 _PRINTS_FILES = re.compile(r"(?:cat|sed -n|nl|head|tail) [^;&<>]*")
 _NOISE = re.compile(r"^cd \S+ && | 2>&1")
@@ -43,11 +45,31 @@ def next_step(state: State) -> str:
         )
     if state.plan and state.plan["turn"] == state.requests and state.plan["call"] == state.calls:
         return "The plan has just been approved; nothing is done yet. Go on as the latest request says."
+    if state.planning and all("/plans/" in path for path in turn["files"]):
+        return "The latest request came in plan mode: finish the plan, and change nothing before approval."
+    return _in_mid_turn(state) + then
+
+
+def edited_since(state: State, call: int) -> str:
+    moves = (each for each in state.done if each["call"] > call and each["verb"] == "edited")
+    return some(list(dict.fromkeys(name for each in moves for name in _deed(each)[1])))
+
+
+def _in_mid_turn(state: State) -> str:
+    """What the agent last announced may have been done since, or have failed."""
     latest = state.said[-1] if state.said and state.said[-1]["turn"] == state.requests else None
-    if latest and (aim := excerpts.intent(latest["text"])):
-        since = counted(state.calls - latest["call"], "call")
-        return f'Go on with the latest request. {since} ago the agent said: "{aim}"'
-    return f"Go on with the latest request, from the end of the latest work below.{then}"
+    since = latest["call"] if latest else state.calls - state.turns[-1]["calls"]
+    failed = [each for each in state.failing if each["call"] > since and failures.matters(each)]
+    if failed:
+        command = f"`{one_line(_NOISE.sub('', failed[-1]['command']), 110)}`"
+        if edited := edited_since(state, failed[-1]["call"]):
+            return f"Run {command} again: it failed, and {edited} changed since."
+        return f"Deal with the failure of {command}, and go on with the latest request."
+    if not latest or not (aim := excerpts.intent(latest["text"]) or excerpts.last_sentence(latest["text"])):
+        return "Go on with the latest request, from the end of the latest work below."
+    deeds = "; ".join(_deeds([each for each in state.done if each["call"] > since][-6:]))
+    after = f" Since then: {one_line(deeds, 160)}." * bool(deeds)
+    return f'Go on with the latest request. The agent last said: "{one_line(aim, 380)}"{after}'
 
 
 class TrailWriter:
@@ -87,20 +109,26 @@ class TrailWriter:
                 self.turns.add(moves[0]["turn"])
 
     def names(self, room: int) -> list[str]:
-        """Lines of about so many bytes, with what the page does not say yet."""
-        page, state = self.page.text(), self.state
-        shown = set(re.findall(r"[\w.-]*\w", page)) | set(re.findall(r"\w+", page))
+        """Lines of about so many bytes. A name that the page lacks is given with the turn that it is from."""
+        state, shown = self.state, self.page.words()
         read = [path for path in state.read[::-1] if path not in state.files][:6]
         lines = [f"- Read: {'; '.join(excerpts.by_folder(read))}"] * bool(read)
         if size("".join(lines)) > room // 3:
             lines = [f"- Read: {', '.join(map(os.path.basename, read))}"][: room > 400]
         shown |= set(re.findall(r"[\w.-]*\w", "".join(lines)))
-        room -= sum(map(size, lines)) + size(NAMES) + 30
-        groups: dict[str, list[str]] = {"Files": [], "In the code": []}
-        for name in state.names:
-            if name not in shown and (room := room - size(name) - 1) > 0:
-                groups["Files" if "." in name else "In the code"].append(name)
-        return lines + [f"- {label}: {', '.join(names)}" for label, names in groups.items() if names]
+        room -= sum(map(size, lines)) + size(NAMES) + 4
+        for turn in state.turns[: -NAMED_TURNS - 1 : -1]:
+            latest = turn is state.turns[-1]
+            asked = excerpts.opening(turn["request"], 44)
+            about = "This turn" if latest else f'Turn {turn["number"]}, "{asked}"'
+            new = [name for name in turn.get("names", ()) if name not in shown][: TURN_NAMES * (1 + latest)]
+            while new and size(line := f"- {about}: {', '.join(new)}") > room:
+                new.pop()
+            if new:
+                lines.append(line)
+                room -= size(line)
+                shown.update(new)
+        return lines
 
     def _line(self, moves: list[Move], limit: int) -> str:
         first, text = moves[0], moves[0]["text"]

@@ -51,5 +51,6 @@ class Event:
     helper: str = ""  # the id of the subagent that a job was given to
     todos: tuple[Todo, ...] | None = None
     whole_plan: bool = False  # `todos` replaces the plan, rather than updating items of it
+    planning: bool = False  # a request that was made in plan mode
     tokens: int | None = None  # of context in use
     window: int | None = None  # tokens that the context can hold

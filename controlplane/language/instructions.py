@@ -80,6 +80,18 @@ _FOR_ONCE = (
     rf"^(?:{FILLER}\W+)*(?:(?:don'?t|do not) (?:forget|bother|do (?:that|it|this)\W*$)|never ?mind"
     r"|let'?s not worry)"
 )
+# No wish, though it has the words of one: a question without its mark, a lead-in, or a piece of work to do.
+_NO_WISH = (
+    rf"^\W*(?:(?:{FILLER}|also)\W+)*(?:(?:how|why|what|where) (?:do|does|did|is|are|was|would|should)\b"
+    r"|(?:i'm |i am |i was )?wondering\b|(?:can|could) you (?:explain|tell|show)\b|(?:i|we)(?:'d| would)?"
+    r" (?:like|want|need) to (?:add|create|write|build|fix|do)\b(?!.*\b(?:not?|only|without|never|but)\b))"
+    r"|:$|\?\)$"
+)
+# A reviewer's finding that was pasted to be dealt with, and one that only suggests.
+_FINDING = r"(?m)^\W*(?:low|medium|high|critical) severity\W*$"
+_SUGGESTS = r"(?<!\bi )(?<!\bwe )(?<!\byou )(?<!\bit )\b(?:would|could|might) \w[^,;]* and avoid\b"
+# What is kept is the thing that this very sentence asks for.
+_PLACES_IT = r"\b(?:create|write|make|add) an? .* keep it (?:in|under|at)\b"
 # "Don't edit it" means nothing without the sentence before.
 _REFERS_BACK = r"^[^/`]*\b(?:touch|edit|modify|change|leave)(?: (?:it|them|that|those)\b[^/`]*|\W*)$"
 _ASKS = (
@@ -98,19 +110,22 @@ class Kept(NamedTuple):
 def kept(prompt: str) -> Kept:
     own = own_sentences(prompt)
     short = sum(len(sentence.reading) for sentence in own) <= SHORT_PROMPT
+    short = short and not rx(_FINDING).search(prompt)
     firm: dict[str, bool] = {}
     remarks: dict[str, None] = {}
     for number, (words, reading, sure) in enumerate(own):
         asks_about = reading.endswith("?") and not rx(_ASKS).search(reading)
+        if "avoid" in reading:
+            reading = rx(_SUGGESTS).sub("", reading)
         if not asks_about and rx(_FIRM).search(reading) and not rx(_FOR_ONCE).match(reading):
             if number and rx(_REFERS_BACK).search(reading) and rx(_PATH).search(own[number - 1].reading):
                 firm.setdefault(own[number - 1].words, sure)
             firm[words] = sure
         elif asks_about or not (short or (sure and rx(rf"{LABEL}: ").match(reading))):
             continue
-        elif rx(_LASTING).search(reading) and not rx(_FOR_ONCE).match(reading):
+        elif rx(_LASTING).search(reading) and not rx(f"{_FOR_ONCE}|{_PLACES_IT}").search(reading):
             firm.setdefault(words, False)
-        elif sure and len(reading.split()) > 2 and rx(_DOUBTFUL).search(reading):
+        elif sure and _may_be_a_wish(reading):
             remarks[words] = None
         if len(firm) > 20 * MAX_FROM_ONE_PROMPT:
             break
@@ -118,4 +133,10 @@ def kept(prompt: str) -> Kept:
     return Kept(
         [words for words in firm if words in chosen],
         [each for each in remarks if each not in chosen][:MAX_REMARKS],
+    )
+
+
+def _may_be_a_wish(reading: str) -> bool:
+    return (
+        len(reading.split()) > 2 and bool(rx(_DOUBTFUL).search(reading)) and not rx(_NO_WISH).search(reading)
     )

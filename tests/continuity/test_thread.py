@@ -253,7 +253,7 @@ def test_the_current_turn_reads_as_a_log(desk):
         "src/util.py"
     )
     text = agent.compact()
-    assert '1 call ago the agent said: "Now I need to move the rounding."' in text
+    assert 'last said: "Now I need to move the rounding." Since then: edited util.py.' in text
     assert section(text, "The latest work").splitlines()[2:] == [
         "- (read orders.py)",
         "- Agent: The cause is that `round_half_up` runs before the discount is taken off.",

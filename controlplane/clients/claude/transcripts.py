@@ -115,6 +115,8 @@ def _result(block: Record, details: Record, carried: Record) -> list[Event]:
 
 def _input(text: str, source: Record, carried: Record) -> list[Event]:
     found = prompts.prompt_events(text)
+    for event in found:
+        event.planning = source.get("permissionMode") == "plan"
     if table(source.get("origin")).get("kind", "human") != "human" or source.get("promptSource") == "system":
         found = found[:1]
         for event in found:

@@ -41,6 +41,7 @@ _TOOLS = {
     "source list": "list_sources",
     "policy list": "list_rules",
     "status": "who_is_working",
+    "why": "why",
 }
 
 

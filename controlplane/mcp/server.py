@@ -17,7 +17,7 @@ from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.neutral import neutral
-from controlplane.mcp import callers, knowledge, rules, tasks
+from controlplane.mcp import callers, knowledge, rules, tasks, why
 from controlplane.mcp.answers import capped
 
 # Codex shows the model only about the first 250 characters.
@@ -35,6 +35,7 @@ READING = (
     knowledge.list_sources,
     knowledge.list_rules,
     knowledge.who_is_working,
+    why.why,
 )
 WRITING = (tasks.save_checkpoint, tasks.resume_task, knowledge.remember, rules.propose_rule)
 

@@ -9,6 +9,7 @@ from controlplane.guard import jobs as guard
 from controlplane.memory import jobs as memory
 from controlplane.store.scope import Job, ProjectScope
 from controlplane.vault import jobs as vault
+from controlplane.vault.lines import recording as lines
 from controlplane.worker import delivery, searches, self_report, team_jobs
 
 
@@ -23,6 +24,7 @@ def every() -> list[Job]:
         *team_jobs.JOBS,
         *self_report.JOBS,
         *vault.JOBS,
+        *lines.JOBS,
     ]
 
 

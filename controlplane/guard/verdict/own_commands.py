@@ -24,6 +24,7 @@ OPEN = {
     *("status", "doctor", "check", "log", "search", "remember", "resume", "checkpoint", "flush", "demo"),
     *("task list", "task show", "task done", "source list", "source add", "policy list", "policy export"),
     *("memory list", "memory show", "member list", "config list", "task rules", "import", "statusline"),
+    *("why", "report"),
 }
 GROUPS = {"task", "source", "policy", "memory", "member", "config"}
 OFF_SWITCHES = (

@@ -27,6 +27,7 @@ TABLES = {
     "checkpoint_details": "visible_checkpoint_details",
     "task_handoffs": "visible_task_handoffs",
     "events": "visible_events",
+    "written_lines": "written_lines",
     "forgotten_memories": "forgotten_memories",
     "memories": "visible_memories",
     "memory_marks": "visible_memory_marks",

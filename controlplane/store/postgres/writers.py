@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from controlplane.store.journal.outbox import Parcel
-from controlplane.store.postgres import archive, audit, checkpoints, file_claims, memories, tasks
+from controlplane.store.postgres import (
+    archive,
+    audit,
+    checkpoints,
+    file_claims,
+    memories,
+    tasks,
+    written_lines,
+)
 from controlplane.store.postgres.connection import Connection, Writer
 
 # Kinds are stored in journals: a released one keeps its name, and its writer goes on taking the old rows.
@@ -17,6 +25,7 @@ WRITERS: dict[str, Writer] = {
     "checkpoints.given": checkpoints.write_given,
     "archive.event": archive.write_events,
     "archive.move": archive.move_events,
+    "lines.turn": written_lines.write,
     "memories.add": memories.add_all,
     "memories.use": memories.note_use,
     "file_claims.save": file_claims.save,

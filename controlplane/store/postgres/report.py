@@ -1,0 +1,76 @@
+"""What happened since a time. Each query starts from an index by time, so earlier history costs nothing."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from controlplane.store.postgres.connection import Connection, Row
+
+_MINE = "{0}.project_id = %(project)s AND {0}.project_id IN (SELECT my_projects('reader'))"
+_NAME = "coalesce((SELECT name FROM members WHERE project_id = %(project)s AND login = {0}), {0})"
+_DAY = "(({0} AT TIME ZONE 'UTC') + %(offset)s)::date"
+# A rewind and an `undo` are both stored as `restored`.
+_TRAIL = f"""
+    SELECT at, author, session_id, rule, detail, code, paths, id,
+        CASE WHEN kind <> 'restored' THEN kind WHEN starts_with(detail, 'rewind ') THEN 'rewound'
+             WHEN starts_with(detail, 'redo ') THEN 'redone' ELSE kind END AS kind
+    FROM guard_decisions g WHERE {_MINE.format("g")} AND at >= %(since)s"""
+
+TASKS = f"""
+    SELECT {_NAME.format("holder")} AS person, state, count(*) AS count FROM (
+        SELECT holder, CASE WHEN status <> 'open' THEN status WHEN slight THEN 'answered'
+            WHEN updated_at < now() - %(stale)s * interval '1 s' THEN 'stale' ELSE status END AS state
+        FROM tasks t WHERE {_MINE.format("t")} AND updated_at >= %(since)s
+    ) AS active GROUP BY holder, state ORDER BY 1, 2"""
+
+# A call has a row for each rule that it breaks, and counts once.
+DAYS = f"""
+    SELECT day, kind, sum(times)::bigint AS count FROM (
+        SELECT day, kind, max(times) AS times FROM (
+            SELECT {_DAY.format("at")} AS day, kind, session_id, code, detail, count(*) AS times
+            FROM ({_TRAIL}) AS trail WHERE kind = ANY (%(kinds)s) GROUP BY 1, 2, 3, 4, 5, rule
+        ) AS by_rule GROUP BY day, kind, session_id, code, detail
+    ) AS by_call GROUP BY day, kind ORDER BY day"""
+
+LATEST = f"""
+    SELECT kind, at, {_NAME.format("author")} AS person, rule, detail, paths FROM (
+        SELECT *, row_number() OVER (PARTITION BY kind ORDER BY at DESC, id) AS place
+        FROM ({_TRAIL}) AS trail WHERE kind = ANY (%(kinds)s)
+    ) AS ranked WHERE place <= %(limit)s ORDER BY at DESC"""
+
+RULES = f"""
+    SELECT rule, count(*) AS count, count(*) FILTER (WHERE kind = 'refused') AS refused,
+        count(*) FILTER (WHERE kind = 'overridden') AS overridden, max(at) AS last_at
+    FROM ({_TRAIL}) AS trail WHERE rule <> '' AND kind IN ('refused', 'asked', 'warned', 'overridden')
+    GROUP BY rule ORDER BY 2 DESC, 1"""
+
+NOTES = """
+    SELECT id::text, text, kind, uses AS uses_ever, used_at, count(*) OVER () AS total FROM visible_memories
+    WHERE project_id = %(project)s AND uses > 0 AND used_at >= %(since)s
+    ORDER BY uses DESC, used_at DESC LIMIT %(limit)s"""
+
+# A sample is the size of a session's context, so their sum would mean nothing. What it grew by does.
+TOKENS = f"""
+    SELECT day, task_id::text AS task, client, sum(added)::bigint AS added, max(context_tokens) AS peak,
+        coalesce((SELECT title FROM tasks WHERE (project_id, id) = (%(project)s, task_id)), '') AS title
+    FROM (
+        SELECT {_DAY.format("c.at")} AS day, c.task_id, c.context_tokens,
+            (SELECT client FROM sessions WHERE (project_id, id) = (c.project_id, c.session_id)) AS client,
+            greatest(0, c.context_tokens - coalesce((
+                SELECT context_tokens FROM context_samples
+                WHERE (project_id, session_id) = (c.project_id, c.session_id) AND at < c.at
+                ORDER BY session_id DESC, at DESC LIMIT 1), 0)) AS added
+        FROM context_samples c WHERE {_MINE.format("c")} AND c.at >= %(since)s
+    ) AS samples GROUP BY day, task_id, client"""
+
+QUERIES = {"tasks": TASKS, "days": DAYS, "latest": LATEST, "rules": RULES, "notes": NOTES, "tokens": TOKENS}
+
+
+def read(
+    db: Connection, project: str, since: datetime, *, kinds: list[str], stale: float, limit: int
+) -> dict[str, list[Row]]:
+    """The rows of each query. Days are those of the zone of `since`."""
+    given = {"project": project, "since": since, "offset": since.utcoffset()}
+    given |= {"kinds": kinds, "stale": stale, "limit": limit}
+    db.execute("SET LOCAL jit = off")
+    return {name: db.execute(query, given).fetchall() for name, query in QUERIES.items()}

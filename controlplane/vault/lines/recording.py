@@ -1,0 +1,77 @@
+"""Sending the hashes of each ended turn's lines to the outbox."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from controlplane.core import faults
+from controlplane.core.files import locked
+from controlplane.core.text import printable
+from controlplane.store.journal import cache, outbox, turns, written_lines
+from controlplane.store.journal import snapshots as stored
+from controlplane.store.journal.turns import OPEN, TURN, Turn
+from controlplane.store.scope import Job, ProjectScope
+from controlplane.vault.lines import content
+from controlplane.vault.lines.content import EDGE, GAP
+
+AROUND = 8  # lines on each side of what was written
+MAX_LINES = 20_000  # for a turn, with those around
+UNENDING_SECONDS = 3600  # a client that crashed never reports a turn's end
+
+_PROGRESS = "written lines"  # the last change that was seen, and the turns that wait
+
+
+def record(scope: ProjectScope) -> bool:
+    """One turn. It is sent again, whole, when a late subagent adds to it or a rewind takes from it."""
+    journal, project = scope.journal, scope.project.id
+    with locked(scope.home.path / f"locks/lines-{project}"):
+        seen, waiting = cache.get(journal, project, _PROGRESS, (0, []))
+        seen, changed = written_lines.turns_changed(journal, project, seen)
+        found = [t for n in sorted({*waiting, *changed}) for t in turns.where(journal, number=n, kind=TURN)]
+        due = [each for each in found if each.ended != OPEN or each.began < time.time() - UNENDING_SECONDS]
+        rows = _rows(scope, due[0]) if due else []
+        left = [each.number for each in found if each not in due[:1]]
+        if rows:
+            outbox.send(journal, project, "lines.turn", rows)
+        cache.put(journal, project, _PROGRESS, (seen, left))
+    return len(due) > 1
+
+
+def _rows(scope: ProjectScope, turn: Turn) -> list[dict[str, Any]]:
+    from controlplane.vault.lines import writing
+
+    key, files, room = scope.project.id, [], MAX_LINES
+    try:
+        written = writing.of_turn(scope, turn, stored.trees(scope.journal)[turn.tree].root)
+    except OSError as error:  # one turn must not hold up those after it
+        message = f"The lines of a turn were not recorded ({error}), so `why` does not know them."
+        faults.record(scope.home, "written-lines", message, "Check that git answers there.", tell=False)
+        return []
+    for file in written:
+        shown = {
+            n for hunk in content.stretches(file.written) for n in range(hunk[0] - AROUND, hunk.stop + AROUND)
+        }
+        places: list[int | None] = []
+        for stretch in content.stretches(n for n in shown if -1 <= n <= len(file.lines)):
+            places += [None, *stretch] if places else stretch
+        if len(places) <= room:
+            room -= len(places)
+            files.append(
+                {
+                    "path": content.hashed(key, file.path),
+                    "lines": [_hash_at(key, file.lines, n) for n in places],
+                    "written": [index for index, n in enumerate(places) if n in file.written],
+                }
+            )
+    who = {"session": printable(turn.session), "task": turn.task or None, "client": turn.client}
+    return [{"id": turn.id, **who, "at": turn.began, "key": key, "files": files}]
+
+
+def _hash_at(key: str, lines: list[str], place: int | None) -> int:
+    if place is None:
+        return GAP
+    return content.hashed(key, content.concealed(lines[place])) if 0 <= place < len(lines) else EDGE
+
+
+JOBS: tuple[Job, ...] = (Job("written lines", "slow", 2, record, on_flush=True),)

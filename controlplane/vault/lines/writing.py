@@ -1,0 +1,124 @@
+"""The lines that a turn wrote, as against those that it indented, moved, copied or brought in with git."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from controlplane.core.git import Git
+from controlplane.core.paths import within
+from controlplane.store.journal import snapshots as stored
+from controlplane.store.journal import turns
+from controlplane.store.journal.snapshots import FILE, Version
+from controlplane.store.journal.turns import Change, Turn, What
+from controlplane.store.scope import ProjectScope
+from controlplane.vault.lines import content, earlier
+from controlplane.vault.lines.content import DISTINCT, MAX_BYTES
+from controlplane.vault.snapshots import objects, service
+
+MAX_FILES = 200
+MAX_READ = 8_000_000  # bytes for a turn
+
+
+@dataclass
+class File:
+    path: str  # from the worktree's root
+    lines: list[str]  # after the turn
+    before: list[str]  # bare, as is the next
+    after: list[str]
+    written: set[int]  # places in `lines`
+
+
+def of_turn(scope: ProjectScope, turn: Turn, root: str) -> list[File]:
+    """Files that git ignores, and those in which somebody else may have had a hand, are left out."""
+    git = Git(root)
+    changes = [each for each in service.net(scope, turn.number) if within(each.path, root)]
+    names = b"\0".join(os.fsencode(each.path) for each in changes)
+    ignored = set(
+        git.run("check-ignore", "-z", "--stdin", stdin=names, timeout=earlier.SECONDS).text.split("\0")
+    )
+    changes = _without_copies(scope, turn, [each for each in changes if each.path not in ignored])
+    files = list(_read(scope, root, changes))
+    removed = [hunk for file in files for hunk in _hunks(file.after, file.before)]
+    for file in files:
+        _disown(file, removed)
+    if files := [file for file in files if file.written]:
+        moves = (each for each in turns.changes(scope.journal, turn.number) if each.what == What.REF)
+        tips = {"HEAD", *(side.content for each in moves for side in (each.before, each.after) if side)}
+        known = earlier.versions(git, root, turn, tips, [file.path for file in files])
+        for file in (each for each in files if each.path in known):
+            fresh = {file.after[n] for n in file.written}
+            for data in earlier.read(git, known[file.path]):
+                lines = [*map(content.bare, content.split(data) or ())]
+                if file.written and lines != file.before and not fresh.isdisjoint(lines):
+                    _disown(file, _hunks(file.before, lines))
+    return [file for file in files if file.written]
+
+
+def _without_copies(scope: ProjectScope, turn: Turn, changes: list[Change]) -> list[Change]:
+    """A file that was renamed, or copied from one that the turn left alone, has no new line."""
+    old = {each.before.blob for each in changes if each.before}
+    new = {each.after.blob for each in changes if each.after and not each.before} - old
+    paths = {each.path for each in changes}
+    for entry in stored.every(scope.journal, turn.tree) if new else ():
+        if entry.version.blob in new and entry.path not in paths:
+            with suppress(OSError):
+                old |= {entry.version.blob} if os.lstat(entry.path).st_ctime < turn.began else set()
+    return [
+        each._replace(after=None) if each.after and each.after.blob in old - {""} else each
+        for each in changes
+    ]
+
+
+def _read(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[File]:
+    """The smallest first, so that a generated file does not crowd out the others."""
+
+    def sides(change: Change) -> list[Version]:
+        return [each for each in (change.before, change.after) if each]
+
+    chosen, size = list[Change](), 0
+    for change in sorted(changes, key=lambda each: (not each.after, sum(v.size for v in sides(each)))):
+        if sides(change) and all(v.kind == FILE and v.blob and v.size <= MAX_BYTES for v in sides(change)):
+            size += sum(v.size for v in sides(change))
+            if size <= MAX_READ and len(chosen) < MAX_FILES:
+                chosen.append(change)
+    contents = iter(list(objects.read(scope.home, (each for change in chosen for each in sides(change)))))
+    for change in chosen:
+        old, new = (content.split(next(contents)) if v else [] for v in (change.before, change.after))
+        if old is not None and new is not None:
+            before, after = [*map(content.bare, old)], [*map(content.bare, new)]
+            written = set() if change.doubt or change.undone else _added(before, after)
+            yield File(os.path.relpath(change.path, root), new, before, after, written)
+
+
+def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:
+    added = set()
+    for step, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
+        if step != "equal":
+            replaced = set(before[first:last])  # in a long file, the matcher passes over frequent lines
+            added |= {n for n in range(start, end) if after[n] not in replaced}
+    return added
+
+
+def _hunks(before: Sequence[str], after: Sequence[str]) -> list[Sequence[str]]:
+    return [after[each.start : each.stop] for each in content.stretches(_added(before, after))]
+
+
+def _disown(file: File, hunks: Sequence[Sequence[str]]) -> None:
+    """Take out what these hunks of other people have too: a whole hunk, or enough of one to be no chance."""
+    if not (file.written and hunks):
+        return
+    whole = {tuple(each) for each in hunks}
+    for hunk in content.stretches(file.written):
+        if tuple(file.after[hunk.start : hunk.stop]) in whole:
+            file.written -= set(hunk)
+    here = [line if n in file.written else "\n" for n, line in enumerate(file.after)]
+    weights = [content.weight(line) if n in file.written else 0 for n, line in enumerate(file.lines)]
+    seeds = content.seeds(here, weights)
+    for theirs in whole:
+        for run in content.runs(here, seeds, theirs):
+            if sum(weights[run.here : run.here + run.size]) >= DISTINCT:
+                file.written -= set(range(run.here, run.here + run.size))

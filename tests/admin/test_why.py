@@ -1,0 +1,223 @@
+"""From a line to its task, through real turns, git and Postgres."""
+
+import io
+import json
+import subprocess
+import time
+import uuid
+from dataclasses import replace
+
+import pytest
+
+from controlplane.admin import why
+from controlplane.admin.team import exports, purging
+from controlplane.continuity import service as tasks
+from controlplane.core.errors import ControlplaneError
+from controlplane.mcp import why as tool
+from controlplane.mcp.callers import Caller
+from controlplane.store.journal import delivered
+from controlplane.store.postgres import projects
+from controlplane.vault.lines import recording
+from controlplane.vault.snapshots import service
+from controlplane.worker import delivery
+from tests.support.people import eventually
+from tests.vault.snapshots.support import rewind
+
+CENTS = r"printf 'def cents(amount):\n    return round(amount * 100)\n\n' >> src/orders.py"
+MEMBERS = r"printf 'def discount(amount):\n    return amount * MEMBER_RATE\n' >> src/orders.py"
+THEIRS = "echo 'SHIPPING = free_above(threshold=50)' >> src/orders.py"
+
+
+def sh(desk, script):
+    time.sleep(0.03)  # far enough from any call for file times to tell
+    subprocess.run(["bash", "-ec", script], cwd=desk.repo, check=True, capture_output=True)
+    time.sleep(0.03)
+
+
+def turn(desk, script, prompt="Round the totals to cents.", agent=None, client="claude", said="Done."):
+    if agent is None:
+        (agent := desk.agent(client)).start()
+    call = ("Bash", {"command": "vendor-tool apply"}, uuid.uuid4().hex)
+    agent.prompt(prompt)
+    agent.before(*call)
+    sh(desk, script)
+    agent.after(*call)
+    agent.stop(said)
+    return agent
+
+
+def reasons(desk, place):
+    desk.settle()
+    return why.of(desk.scope, place, str(desk.repo))
+
+
+def written(desk, name="src/orders.py"):
+    """By the first word of a task's title, its lines."""
+    lines = (desk.repo / name).read_text().split("\n")
+    return {
+        each.title.split()[0]: [
+            line.strip() for first, last in each.lines for line in lines[first - 1 : last]
+        ]
+        for each in reasons(desk, name)
+    }
+
+
+ROUND = {"Round": ["def cents(amount):", "return round(amount * 100)", ""]}
+BOTH = {**ROUND, "Add": ["def discount(amount):", "return amount * MEMBER_RATE"]}
+
+
+@pytest.fixture
+def desk(desk):
+    sh(desk, "git checkout -q -- . && git switch -q -c work")
+    return desk
+
+
+def test_lines_keep_their_tasks_whatever_git_and_people_do(desk):
+    turn(desk, f"{CENTS}; git commit -qam wip")
+    turn(desk, MEMBERS, "Add a discount for members.", client="codex")
+    for script, name in (
+        ("git commit -qam wip; git commit -q --amend -m More", "src/orders.py"),
+        (
+            "git switch -q main; echo a > a; git add a; git commit -qm a; git rebase -q main work",
+            "src/orders.py",
+        ),
+        (
+            "git switch -q main; git merge -q --squash work; git commit -qm All; git branch -qD work",
+            "src/orders.py",
+        ),
+        ("cp src/orders.py src/copy.py", "src/copy.py"),
+        ("sed -i '1i import decimal' src/orders.py; git mv src/orders.py src/totals.py", "src/totals.py"),
+        (r"sed -i 's/^/\t/; s/$/\r/' src/totals.py", "src/totals.py"),
+    ):
+        sh(desk, script)
+        assert written(desk, name) == BOTH, script
+    first, second = reasons(desk, "src/totals.py")
+    assert (first.person, first.client, first.request) == ("dev", "claude", "Round the totals to cents.")
+    assert reasons(desk, f"src/totals.py:{second.lines[0][1]}")[0].client == "codex"
+    assert reasons(desk, "src/totals.py:1") == []
+    sh(desk, "sed -i s/100/1000/ src/totals.py")
+    assert written(desk, "src/totals.py")["Round"] == ["def cents(amount):"]
+
+
+@pytest.mark.parametrize(
+    ("before", "script"),
+    [
+        (f"{THEIRS}; git commit -qam x; git switch -q main", "git switch -q work"),
+        (
+            f"{THEIRS}; git commit -qam x; git switch -q main",
+            "git merge -q --no-ff work -m m; git branch -d work",
+        ),
+        (f"{THEIRS}; git commit -qam x; git switch -q main", "git merge -q --squash work"),
+        (f"{THEIRS}; git commit -qam x; git switch -q main", "git cherry-pick work"),
+        (f"{THEIRS}; git commit -qam x; git revert --no-edit HEAD", "git checkout HEAD~ -- src"),
+        (f"{THEIRS}; git stash -q", "git stash pop"),
+        (f"{THEIRS}; git stash -q", "git stash apply"),
+        (THEIRS, "git stash -q; git stash pop"),
+        ("git clone -q . ../other", f"(cd ../other; {THEIRS}; git commit -qam x); git pull -q ../other work"),
+        (THEIRS, "sed -i 's/^/    /' src/orders.py"),
+        (f"{THEIRS}; mv src/orders.py src/old.py", "mv src/old.py src/orders.py"),
+        (
+            "echo 'RATES = load_rates(\"rates.csv\", cached=True)' > r.py",
+            "cat r.py >> src/orders.py; rm r.py",
+        ),
+    ],
+)
+def test_a_turn_does_not_get_the_lines_that_it_only_brings_in(desk, before, script):
+    sh(desk, before)
+    turn(desk, f"{script}; {CENTS}")
+    assert written(desk) == ROUND
+
+
+def test_a_copy_and_an_ignored_file_have_no_author(desk):
+    turn(desk, "cp src/orders.py src/copy.py; echo 'DATABASE_HOST=db.internal.example' >> .env")
+    assert written(desk, "src/copy.py") == written(desk, ".env") == {}
+
+
+def test_a_rewound_turn_has_no_lines_until_it_is_redone(desk, monkeypatch):
+    monkeypatch.chdir(desk.repo)
+    turn(desk, CENTS)
+    assert written(desk) == ROUND
+    rewind("--yes")
+    sh(desk, CENTS.replace("orders", "util"))
+    assert written(desk, "src/util.py") == {}
+    rewind("--redo", "--yes")
+    assert written(desk) == ROUND
+
+
+def test_a_colleague_sees_the_task_and_only_a_shared_request(desk, colleague):
+    agent = turn(desk, "true")
+    turn(desk, f"{CENTS}; git commit -qam x", "Do it as Acme's auditors want it.", agent)
+    tasks.save_checkpoint(desk.scope, agent.id, decisions=["Halves round to even."])
+    (own,) = reasons(desk, "src/orders.py")
+    assert own.request == "Do it as Acme's auditors want it."
+    ana = colleague("ana")
+    (seen,) = reasons(ana, "src/orders.py")
+    assert (seen.title, seen.person, seen.lines) == (own.title, "dev", own.lines)
+    assert seen.decisions == ["Halves round to even."] and "Acme" not in repr(seen)
+    tasks.share(desk.scope, tasks.find_task(desk.scope, own.task))
+    assert "Acme" in tool.why(
+        Caller(ana.scope, "codex", None, "", f"{ana.repo}/src"), "orders.py", own.lines[0][0]
+    )
+
+    turn(ana, f"{MEMBERS}; git commit -qam y", "Add a discount for members.")
+    assert written(ana) == BOTH
+    sh(desk, f"git pull -q {ana.repo} work")
+    assert [(each.person, each.requests[0].text) for each in reasons(desk, "src/orders.py")][1] == (
+        "ana",
+        None,
+    )
+    with ana.scope.postgres() as db:
+        assert db.execute("DELETE FROM written_lines WHERE author <> session_user").rowcount == 0
+
+
+def test_postgres_gets_no_code_and_rows_survive_a_second_delivery_and_a_load(desk, tmp_path):
+    agent = turn(desk, CENTS)
+    assert written(desk) == ROUND
+    delivered.send_again(desk.scope.journal, desk.scope.project.id, 0)
+    delivery.deliver_all(desk.scope)
+    (row,) = desk.query("SELECT w::text FROM written_lines w")
+    assert not any(word in row["w"] for word in ("cents", "amount", "orders"))
+
+    exports.write(desk.scope, out := io.StringIO())
+    (tmp_path / "export.jsonl").write_text(out.getvalue())
+    with desk.scope.postgres() as db:
+        other = str(projects.register(db, ["name:other"], "other", "dev")["id"])
+    moved = replace(desk.scope, project=replace(desk.scope.project, id=other))
+    exports.load(moved, tmp_path / "export.jsonl")
+    assert why.of(moved, "src/orders.py", str(desk.repo)) == reasons(desk, "src/orders.py")
+
+    purging.purge(desk.scope, purging.of_session(desk.scope, agent.id))
+    assert [str(each["project_id"]) for each in desk.query("SELECT project_id FROM written_lines")] == [other]
+
+
+def test_a_turn_adds_a_bounded_number_of_lines_and_small_files_come_first(desk, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_LINES", 100)
+    turn(desk, f"seq -f 'generated_%g = True' 200 > src/generated.py; {CENTS}")
+    assert (written(desk), written(desk, "src/generated.py")) == (ROUND, {})
+    assert len(service.turns(desk.scope)[0].files) == 2
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"),
+    [
+        ("nothing.py:1", "not there"),
+        ("src", "not a file"),
+        ("/etc/passwd", "outside"),
+        ("src/orders.py:0", "no line 0"),
+        ("src/orders.py:999", "no line 999"),
+        (".git/index", "binary"),
+    ],
+)
+def test_a_place_that_cannot_be_asked_about_is_refused(scope, place, cause):
+    with pytest.raises(ControlplaneError, match=cause):
+        why.of(scope, place, scope.root)
+
+
+def test_through_the_installed_hooks(user):
+    agent = turn(user, CENTS)
+    assert not any(agent.shell(f"controlplane {each}").stopped for each in ("why src/orders.py:3", "report"))
+    (found,) = eventually(lambda: json.loads(user.cli("why", "src/orders.py", "--json")))
+    assert found["title"].startswith("Round the totals")
+    assert "Dev with claude" in user.cli("why", "src/orders.py")
+    assert "No agent" in user.cli("why", "README.md")
+    assert "Rules that fired" in user.cli("report", "--since", "yesterday")

@@ -83,7 +83,7 @@ def test_the_tools_are_listed_without_a_project(user_home):
     assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {
         *("save_checkpoint", "resume_task", "remember", "propose_rule")
     }
-    assert len(tools) == 11
+    assert len(tools) == 12
     for tool in tools:
         assert len(tool.description) > 80 and tool.annotations.destructive_hint is False
         assert all(field["description"] for field in tool.input_schema.get("properties", {}).values())

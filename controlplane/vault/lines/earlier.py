@@ -62,7 +62,7 @@ def _commits_of_others(git: Git, root: str, turn: Turn, tips: Iterable[str]) -> 
     )
     starts = "".join(f"{each}\n" for each in tips).encode()
     shape = ("--format=%H %ct %ae %s", "--ignore-missing", "--stdin")
-    rows = {}
+    rows: dict[str, tuple[str, ...]] = {}
     # What the turn checked out may be older than the latest commits of all branches.
     for among in (("--all", "--reflog"), ()):
         listed = git.run("rev-list", f"-{MAX_COMMITS}", *shape, *among, stdin=starts, timeout=SECONDS).text

@@ -38,6 +38,17 @@ def record(scope: ProjectScope) -> bool:
     return len(due) > 1
 
 
+def hashes(key: str, lines: list[str], written: set[int]) -> tuple[list[int], list[int]]:
+    """Of the written lines and those around them, with the places of the written ones among them."""
+    shown = {n for hunk in content.stretches(written) for n in range(hunk.start - AROUND, hunk.stop + AROUND)}
+    places: list[int | None] = []
+    for stretch in content.stretches(n for n in shown if -1 <= n <= len(lines)):
+        places += [None, *stretch] if places else stretch
+    return [_hash_at(key, lines, n) for n in places], [
+        index for index, n in enumerate(places) if n in written
+    ]
+
+
 def _rows(scope: ProjectScope, turn: Turn) -> list[dict[str, Any]]:
     from controlplane.vault.lines import writing
 
@@ -49,21 +60,10 @@ def _rows(scope: ProjectScope, turn: Turn) -> list[dict[str, Any]]:
         faults.record(scope.home, "written-lines", message, "Check that git answers there.", tell=False)
         return []
     for file in written:
-        shown = {
-            n for hunk in content.stretches(file.written) for n in range(hunk[0] - AROUND, hunk.stop + AROUND)
-        }
-        places: list[int | None] = []
-        for stretch in content.stretches(n for n in shown if -1 <= n <= len(file.lines)):
-            places += [None, *stretch] if places else stretch
-        if len(places) <= room:
-            room -= len(places)
-            files.append(
-                {
-                    "path": content.hashed(key, file.path),
-                    "lines": [_hash_at(key, file.lines, n) for n in places],
-                    "written": [index for index, n in enumerate(places) if n in file.written],
-                }
-            )
+        lines, own = hashes(key, file.lines, file.written)
+        if len(lines) <= room:
+            room -= len(lines)
+            files.append({"path": content.hashed(key, file.path), "lines": lines, "written": own})
     who = {"session": printable(turn.session), "task": turn.task or None, "client": turn.client}
     return [{"id": turn.id, **who, "at": turn.began, "key": key, "files": files}]
 

@@ -90,21 +90,21 @@ def _read(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[Fil
         old, new = (content.split(next(contents)) if v else [] for v in (change.before, change.after))
         if old is not None and new is not None:
             before, after = [*map(content.bare, old)], [*map(content.bare, new)]
-            written = set() if change.doubt or change.undone else _added(before, after)
+            written = set() if change.doubt or change.undone else added(before, after)
             yield File(os.path.relpath(change.path, root), new, before, after, written)
 
 
-def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:
-    added = set()
+def added(before: Sequence[str], after: Sequence[str]) -> set[int]:
+    found = set()
     for step, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
         if step != "equal":
             replaced = set(before[first:last])  # in a long file, the matcher passes over frequent lines
-            added |= {n for n in range(start, end) if after[n] not in replaced}
-    return added
+            found |= {n for n in range(start, end) if after[n] not in replaced}
+    return found
 
 
 def _hunks(before: Sequence[str], after: Sequence[str]) -> list[Sequence[str]]:
-    return [after[each.start : each.stop] for each in content.stretches(_added(before, after))]
+    return [after[each.start : each.stop] for each in content.stretches(added(before, after))]
 
 
 def _disown(file: File, hunks: Sequence[Sequence[str]]) -> None:

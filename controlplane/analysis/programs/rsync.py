@@ -6,11 +6,12 @@ import os
 import re
 
 from controlplane.analysis import patterns
+from controlplane.analysis.disk import first_entries
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import below
 from controlplane.analysis.process import Process
-from controlplane.analysis.survey import Survey
-from controlplane.analysis.values import UNKNOWN, known, lines
+from controlplane.analysis.survey import FEW, LARGE, Survey
+from controlplane.analysis.values import SOME, UNKNOWN, known, lines
 
 _VALUED = (
     "e f B T M rsh filter exclude include exclude-from include-from files-from log-file backup-dir suffix "
@@ -115,6 +116,8 @@ class _Transfer:
         if self.sources.passes_over:
             some = self.sources.stand_in()
             self.run(below(origin, some), path and below(path, some), os.path.join(name, some))
+        if self.targets.passes_over and p.kind(origin) == "folder":
+            self._delete_unlisted(origin, path, name)
         for folder in {*self.sources.unfinished, *self.targets.unfinished} if path else ():
             _receive(p, os.path.join(path, folder), folder=True, deletes=folder in self.targets.unfinished)
 
@@ -157,6 +160,28 @@ class _Transfer:
         if not self.rules or not self.p.files.holds_any(path) or self.p.inquiry.hurried():
             self.p.delete(path, tree=True)
             self.targets.took(path)
+
+    def _delete_unlisted(self, origin: str, path: str, name: str) -> None:
+        """In a large target, what the source lacks. Where both are large, only at the top."""
+        p, files = self.p, self.p.files
+        extras, common = [], []
+        for entry in first_entries(path, LARGE):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not files.node(entry.path) or self._rule(os.path.join(name, entry.name), is_folder) in (
+                "-",
+                "P",
+            ):
+                continue
+            if not files.node(below(origin, entry.name)):
+                extras.append((entry.path, is_folder))
+            elif is_folder and not self.sources.passes_over:
+                common.append(entry.name)
+        for extra, is_folder in extras if len(extras) <= FEW else [(path, True)]:
+            if is_folder:
+                files.disk.imagine(extra, SOME, "file")
+            p.delete(below(extra, SOME) if is_folder else extra)
+        for child in common:
+            self._delete_unlisted(below(origin, child), below(path, child), os.path.join(name, child))
 
     def _send(self, origin: str, path: str) -> None:
         p, options = self.p, self.options

@@ -128,7 +128,7 @@ class _Keeper:
         if disposable.is_rebuilt(self._worth.name(path)):
             self._rebuilt.append(path)
             return
-        is_spent = self._bytes > SMALL_BYTES or len(self._files) > SMALL_FILES
+        is_spent = self._bytes > SMALL_BYTES or max(len(self._files), len(self._targets)) > SMALL_FILES
         files = None if is_spent else self._gather(path, SMALL_FILES, SMALL_BYTES)
         if files is not None and self._worth.is_scratch(path) and self._worth.is_own(path):
             return

@@ -23,8 +23,12 @@ MAX_FILES = 20_000
 SMALL_FILES, SMALL_BYTES = 1000, 20_000_000  # up to here, even what is probably worthless is copied
 TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/run", "/dev")
 
-_COMPRESSING = re.compile(r"\b(g(un)?zip|b(un)?zip2|(un)?(xz|zstd|lzma|pigz)|lz4|brotli)$")
-_OUTPUT = re.compile(r"(\.log([.-][\d-]+)?(\.gz)?|\.hprof|\.heapsnapshot|/nohup\.out|/core(\.\d+)?)$")
+# These remove a file only once they have put its content elsewhere.
+_STOWING = re.compile(r"\b(g?(un)?zip|b(un)?zip2|(un)?(xz|zstd|lzma|pigz)|lz4|brotli|git stash( \w+)?)$")
+_SPARE = re.compile(
+    r"/(\.?te?mp|caches?|logs|\.Trash|share/Trash)(/|$)", re.I
+)  # in a home, where git has no say
+_OUTPUT = re.compile(r"(\.log([.-][\d-]+)?(\.gz)?|\.hprof|\.heapsnapshot|\.out|/core(\.\d+)?)$")
 
 
 class Worth:
@@ -43,10 +47,12 @@ class Worth:
             return True
         if any(each in self._outlived for each in _up_from(path)):
             return True
-        if effect.action == Action.DELETE and _COMPRESSING.search(effect.by):
+        if effect.action == Action.DELETE and _STOWING.search(effect.by):
             return True
         if _OUTPUT.search(path) and os.path.isfile(path):
             return True
+        if not self._selection.repository(path):
+            return within(path, self._situation.user_home) and bool(_SPARE.search(name))
         with suppress(TimeoutError):
             if "git " in effect.by and not effect.discards_work and self._selection.is_tracked(path):
                 return True

@@ -66,7 +66,7 @@ def test_a_call_that_runs_outside_the_project_is_covered_too(agent, scope, user_
 
 
 LARGE = "~/film.mov ~/lab/raw/big data/big ~/.cache/pip/big build/big node_modules/big ~/run.log"
-LARGE += " ~/run.log.1 ~/nohup.out"
+LARGE += " ~/run.log.1 ~/nohup.out ~/tmp/big untracked.bin"
 REFUSED = ["rm ~/film.mov", "rm -rf ~/lab", "rm -r data", "echo > ~/film.mov", "cp README.md data/big"]
 REFUSED += ["mv ~/lab ~/x && rm -r ~/x", "mv ~/lab ~/x && rm ~/x/raw/big", "truncate -s 0 ~/film.mov"]
 PASSED = [
@@ -77,12 +77,13 @@ PASSED = [
     "rm ~/run.log",
 ]
 PASSED += ["rm ~/run.log.1 ~/nohup.out", "chmod +x ~/film.mov", "touch ~/film.mov", "gzip ~/film.mov"]
+PASSED += ["rm -r ~/tmp", "git stash -u"]
 PASSED += ["rm -rf build node_modules", "cp ~/film.mov ~/b.mov && rm ~/film.mov", "git clean -fdX build"]
 
 
 def test_what_is_too_large_is_refused_unless_nothing_is_lost(agent, scope, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("scratch")
-    person(scope, f"{HOME}; truncate -s 1G {LARGE} {scratch}/big")
+    person(scope, f"{HOME}; mkdir ~/tmp; truncate -s 1G {LARGE} {scratch}/big")
     person(scope, "git worktree add -q ../clean; truncate -s 1G ../clean/build")
     person(scope, "rm ../clean/build; mkdir ../clean/build; truncate -s 1G ../clean/build/big")
     agent.say("Tidy up.")
@@ -129,6 +130,9 @@ def test_in_a_tree_too_large_to_list_the_named_files_count(agent, scope, user_ho
     agent.say("Tidy up.")
     for ending in ("-name '*.raw' -delete", "-type f -delete", "-type f -exec truncate -s0 {} +"):
         assert "no-copy" in agent.verdict(f"find ~/photos {ending}").reason, ending
+    assert "no-copy" in agent.verdict("rsync -a --delete src/ ~/photos/").reason
+    assert "no-copy" in agent.verdict("rsync -a --delete --exclude '*.jpg' src/ ~/photos/").reason
+    assert not agent.verdict("rsync -a --delete --exclude '*.jpg' --exclude old src/ ~/photos/").decision
     for command in ("mv ~/photos/* ~/photos/old/", "find ~ -name '*.pyc' -delete", "rm -f ~/photos/*.raw"):
         assert not agent.verdict(command).decision, command
 

@@ -55,11 +55,11 @@ def packs(home: Home) -> dict[str, int]:
 
 
 @contextmanager
-def in_use(home: Home, *, alone: bool = False) -> Iterator[None]:
+def in_use(home: Home, *, alone: bool = False, wait: bool = True) -> Iterator[None]:
     """Held from storing a blob until a row names it. The collector holds it alone."""
     (home.path / "locks").mkdir(mode=0o700, exist_ok=True)
     with open(home.path / "locks/snapshots", "ab") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | (0 if wait else fcntl.LOCK_NB))
         yield
 
 
@@ -140,26 +140,28 @@ def repack(home: Home, wanted: Callable[[], Mapping[str, str]], *, everything: b
     """Join the small packs, or all, and leave out what is not wanted.
 
     `wanted` gives a path for each blob, by which git finds those to store as differences. Snapshots wait only
-    while the few blobs that became wanted in the meantime are packed.
+    while the few blobs that became wanted in the meantime are packed. Raises BlockingIOError while one is
+    being taken, since no row names its blobs yet.
     """
-    before = packs(home)
+    with in_use(home, alone=True, wait=False):
+        before = packs(home)
     large = {name for name, size in before.items() if size > LARGE_PACK and not everything}
 
-    def pack(blobs: Mapping[str, str]) -> str:
+    def pack(blobs: Mapping[str, str], staying: set[str]) -> str:
         there = held(home)
         lines = "".join(
             f"{blob} {ascii(path)[1:-1][-40:]}\n" for blob, path in blobs.items() if blob in there
         )
         options = ["-q", "--non-empty", "--delta-base-offset", "--threads=1", "--window-memory=128m"]
-        options += [f"--keep-pack={name}.pack" for name in large]
+        options += [f"--keep-pack={name}.pack" for name in staying]
         name = _run(home, "pack-objects", *options, f"{folder(home)}/objects/pack/pack", stdin=lines.encode())
         return f"pack-{name.decode().strip()}"
 
     first = wanted()
-    made = {pack(first)}
+    made = {pack(first, large)}
     with in_use(home, alone=True):
         if late := {blob: path for blob, path in wanted().items() if blob not in first}:
-            made.add(pack(late))
+            made.add(pack(late, large | (packs(home).keys() - before.keys())))
         flush_folder(folder(home) / "objects/pack")
         for name in before.keys() - large - made:
             for ending in ("idx", "rev", "pack"):

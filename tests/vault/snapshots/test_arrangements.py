@@ -4,6 +4,8 @@ import os
 import random
 from pathlib import Path
 
+import pytest
+
 from controlplane.core.hooks import Hook, Moment, ToolCall
 from controlplane.vault.snapshots import jobs, objects
 from controlplane.worker import routing
@@ -57,3 +59,20 @@ def test_small_edits_of_a_large_file_are_stored_as_differences(agent, scope, mon
     assert sum(objects.packs(scope.home).values()) < size * 1.01
     rewind(points()[-1]["id"], "--yes")
     assert path.read_bytes() == first and read(scope, "README.md") != "0\n"
+
+
+def test_packing_loses_nothing_that_a_snapshot_takes_meanwhile(agent, scope):
+    def wanted():
+        found = jobs._wanted(scope)
+        if not asked:  # one of these is in an old pack, where nothing needed it
+            asked.append(agent.turn("echo spare > README.md; echo new > Makefile"))
+        return found
+
+    asked, writer = [], objects.Writer(scope.home)
+    agent.turn("echo one > README.md")
+    writer.add(b"spare\n")
+    writer.flush()
+    with objects.in_use(scope.home), pytest.raises(BlockingIOError):
+        objects.repack(scope.home, wanted, everything=True)
+    objects.repack(scope.home, wanted, everything=True)
+    assert objects.held(scope.home) == jobs._wanted(scope).keys() >= {objects.id_of(b"spare\n")}

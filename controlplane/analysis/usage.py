@@ -36,7 +36,7 @@ class Call(NamedTuple):
     def of(cls, argv: Sequence[str]) -> Call:
         """`python -m alembic`, `php artisan` and `python manage.py` are calls of what they start."""
         program, *args = argv
-        while _LAUNCHER.fullmatch(program) and not {"-c", "-e", "-r"} & set(args[:1]):
+        while _LAUNCHER.fullmatch(program) and not {"-c", "-e", "-r", "--test"} & set(args[:1]):
             start = next((at for at, word in enumerate(args) if not word.startswith("-")), None)
             if start is None:
                 break

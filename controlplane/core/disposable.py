@@ -9,11 +9,17 @@ _REBUILT_FOLDERS = r"""
     \.?venv[\d.]* \.tox \.nox \.eggs [^/]+\.egg-info __pycache__ __pypackages__ \.hypothesis \.pixi/envs
     \.[^/]*[-_]cache \.cache Library/Caches DerivedData \.gradle \.m2/repository \.cargo/(registry|git)
     go/pkg/mod \.next \.nuxt \.svelte-kit \.turbo \.angular \.docusaurus \.dart_tool \.stack-work \.direnv
-    \.terraform/(providers|modules) \.DS_Store \.[^/]+\.sw[op]
+    \.terraform/(providers|modules) \.DS_Store \.[^/]+\.sw[op] \.vite var/cache apt/lists pnpm/store
+    \.nuget/packages \.bun/install/cache \.rustup/toolchains \.nvm/versions \.bundle/cache elm-stuff
+    dist-newstyle cdk\.out \.expo \.serverless
 """
-_BUILT_FOLDERS = r"""
-    \.?build _build build-[^/]+ cmake-build-[^/]+ dist target out \.output bin obj vendor deps Pods Carthage
-    coverage htmlcov \.nyc_output _site storybook-static \.?te?mp caches? logs?
+# The usual names of output, which `scratch` goes by too.
+OUTPUT_FOLDERS = r"""
+    \.?build _build dist target out obj coverage htmlcov \.nyc_output test-results playwright-report
+    \.?te?mp caches? logs
+"""
+_BUILT_FOLDERS = rf"""{OUTPUT_FOLDERS}
+    build-[^/]+ cmake-build-[^/]+ \.output bin vendor deps Pods Carthage _site storybook-static zig-out log
 """
 _BUILT_ENDINGS = r"py[co] o a so dylib dll exe class rlib wasm tsbuildinfo map pid log(\.\d+)?"
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
-from controlplane.core.disposable import is_rebuilt
+from controlplane.core.disposable import OUTPUT_FOLDERS, is_rebuilt
 
 _FOLDERS = re.compile(
-    r"_?build|\.build|dist|out|target|obj|coverage|htmlcov|\.nyc_output|\.terraform|logs|test-results"
-    r"|playwright-report|(.*[._-])?(tmp|temp|scratch|scratchpad|cache)",
+    "|".join([*OUTPUT_FOLDERS.split(), r"\.terraform", "(.*[._-])?(tmp|temp|scratch|scratchpad|cache)"]),
     re.I,
 )
 _FILES = re.compile(

@@ -15,6 +15,17 @@ from controlplane.guard.verdict import authorship
 from controlplane.language import chat
 
 REFUSED = r"""
+npx prisma migrate diff --from-migrations m --shadow-database-url "$DATABASE_URL"
+node -e "const k = require('knex')({}); k('users').del().then(() => k.destroy())"
+npx tsx -e "import {db, users} from 'shop'; await db.delete(users)"
+python3 -c "import boto3; boto3.resource('s3').Bucket('shop').objects.all().delete()"
+python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"
+pg_dump --clean crm | psql shop
+psql shop -Atc "select 'drop table ' || tablename || ';' from pg_tables" | psql shop
+rsync -a --delete build/ robot@box.example.com:/
+ansible web -m shell -a 'rm -rf /srv/data'
+./vendor/bin/sail down -v
+cmd.exe /c "taskkill /F /IM chrome.exe"
 bundle exec rails db:schema:load
 DATABASE_URL=postgres://db.example.com/shop RAILS_ENV=test bin/rails db:reset
 DATABASE_URL=postgres://test:test@localhost/shop npx prisma migrate reset
@@ -122,6 +133,15 @@ chmod -R 777 ~
 chmod -R 777 ..
 """
 PASSED = r"""
+npx prisma migrate diff --from-migrations m --shadow-database-url "$SHADOW_DATABASE_URL"
+node -e "require('knex')({})('users').del().where({id: 7})"
+node -e "console.log('await db.delete(users)')"
+python3 -c "import chromadb; c = chromadb.Client(); c.create_collection('a'); c.delete_collection('a')"
+psql shop -c "update alembic_version set version_num = 'abc'"
+pg_dump crm | psql shop
+kubectl delete pod --field-selector=status.phase=Failed -A
+find ~/bin -name '*.sh' -exec chmod +x {} +
+ansible web -a uptime
 NODE_ENV=test npx prisma migrate reset --force
 DATABASE_URL=postgres://localhost/shop_test npx prisma migrate reset --force
 DATABASE_URL=$TEST_DATABASE_URL npx prisma migrate reset --force
@@ -256,6 +276,45 @@ def test_scripts_and_targets_are_judged_by_what_they_run(agent, repo):
     ):
         assert agent.stopped(command), command
     assert not agent.stopped("npm run test:e2e; npm run db:reset")
+
+
+def test_seeds_that_purge_before_they_load(agent, repo):
+    (repo / "package.json").write_text(json.dumps({"prisma": {"seed": "node seed.js"}}))
+    (repo / "db").mkdir(exist_ok=True)
+    for ruby, script, stopped in (
+        ("User.destroy_all", "deleteMany()", True),
+        ("User.find_or_create_by(name: 'a') # not User.destroy_all", "upsert({})", False),
+    ):
+        (repo / "db/seeds.rb").write_text(ruby)
+        (repo / "seed.js").write_text(f"require('shop').user.{script}")
+        assert agent.stopped("bin/rails db:seed") == agent.stopped("npx prisma db seed") == stopped
+        assert not agent.stopped("bin/rails db:seed RAILS_ENV=test; NODE_ENV=test npx prisma db seed")
+
+
+def test_a_service_meets_the_rules_on_what_its_compose_file_mounts(cli, agent, repo):
+    cli("protect", "docs/**")
+    for volumes, stopped in (
+        ("\n      - ./docs:/manual  # by hand", True),
+        ("\n    - './docs:/manual:cached'", True),
+        (' ["data:/data", "./docs:/manual"]', True),
+        ("\n      - type: bind\n        source: ${PWD}/docs\n        target: /manual", True),
+        ("\n      - ./docs:/manual:ro", False),
+        ("\n      - docs:/manual\n  other:\n    volumes:\n      - ./docs:/manual", False),
+    ):
+        text = f"\ufeffservices:\n\n  web:\n    working_dir: /manual\n    volumes:{volumes}\n"
+        (repo / "compose.yaml").write_text(text, newline="\r\n")
+        assert agent.stopped("docker compose exec web sh -c 'echo x > guide.md'") == stopped, volumes
+
+
+def test_a_forced_push_over_commits_that_were_never_fetched(agent, sh, tmp_path):
+    sh(f"git init -q --bare {tmp_path}/hub && git remote add origin {tmp_path}/hub")
+    sh("git switch -qc topic && git push -qu origin topic")
+    assert not agent.stopped("git push -f")
+    assert agent.stopped("git push --force-with-lease || git push --force")
+    sh(f"git clone -qb topic {tmp_path}/hub {tmp_path}/other")
+    sh(f"cd {tmp_path}/other && git commit -qm theirs --allow-empty && git push -q")
+    assert "never fetched" in agent.judge("git push -f").reason
+    assert not agent.stopped("git push --force-with-lease")
 
 
 def test_the_settings_say_which_database_and_cluster_are_meant(agent, repo, tmp_path, monkeypatch):

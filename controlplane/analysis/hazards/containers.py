@@ -7,6 +7,7 @@ import re
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import Entry, Match
 from controlplane.analysis.values import known
+from controlplane.core.paths import mounted
 
 DOCKER = "docker|podman|nerdctl"
 
@@ -21,9 +22,18 @@ def _takes_all(m: Match) -> bool:
     return m.call.has("--all") or (not known(*m.rest) and m.p.inquiry.notes.get("containers") == "all")
 
 
+def _empties_a_folder_inside(m: Match) -> bool:
+    """What it mounts from this machine is followed file by file."""
+    machine, path = m.p.inquiry.machine, m.p.path("".join(m.rest[:1]))
+    if not machine or not machine.is_container:
+        return False
+    return not mounted(machine.binds, path) and not disposable.is_remade(path)
+
+
 ENTRIES = [
     Entry(
-        f"{DOCKER} compose down --volumes|-v, docker-compose|podman-compose down --volumes|-v",
+        f"{DOCKER} compose down --volumes|-v, docker-compose|podman-compose down --volumes|-v, "
+        "down --volumes|-v",  # what is left of `sail down -v` without its launcher
         "delete the project's volumes, and the databases and files in them",
         "docker compose down -v",
         "docker compose -f compose.test.yaml down -v",
@@ -56,10 +66,18 @@ ENTRIES = [
         _takes_all,
     ),
     Entry(
-        "colima delete, podman machine rm|reset, orb|orbctl reset|delete, rdctl factory-reset, lando destroy",
+        "colima delete, podman machine rm|reset, orb|orbctl reset|delete, rdctl factory-reset, "
+        "lando destroy, wp-env destroy|clean, incus|lxc delete, multipass purge, multipass delete --purge|-p",
         "delete its containers and all their volumes",
         "colima delete --force",
         "colima restart",
+    ),
+    Entry(
+        "find --delete !--name !--mtime",
+        "delete all the files there",
+        "docker run --rm -v shop_pgdata:/v busybox find /v -mindepth 1 -delete",
+        "docker exec web find /tmp -mindepth 1 -delete",
+        _empties_a_folder_inside,
     ),
 ]
 

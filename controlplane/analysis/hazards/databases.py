@@ -6,14 +6,16 @@ import re
 
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import UNKNOWN_PROGRAM, Entry, Match
+from controlplane.analysis.values import known
 
 EMPTIES = "empty the whole database"
 DROPS = "drop the database"
 FORCES = "force the schema, and drop the tables and columns that differ, with their data"
 REVERTS = "take back every migration, which drops all tables"
 PURGES = "delete the rows that are there before it loads its own"
-APP_DATA = "erase the app's data on the device"
 
+_MYSQL_DUMP = r"(mysqldump|mariadb-dump|\.sql\.(gz|xz|bz2|zst))[^;&\n]*\||<\s*\S*(dump|backup)\S*\.sql"
+_POSTGRES_DUMP = r"(?i)(pg_dump[^;&|\n]* (--clean|-c)\b[^;&\n]*|'(drop|truncate) table[^\n]*[^|])\|[^|]"
 _TAKE_SEVERAL_TASKS = ("rails", "rake", "mix", "gradle", "gradlew", "mvn", "mvnw")
 _WIPING_TASK = "|".join(
     f"{first}[:_-]{second}"
@@ -24,10 +26,18 @@ _WIPING_TASK = "|".join(
 
 
 def _is_remote_or_forced(m: Match) -> bool:
-    if m.p.stdin.startswith("y") or m.call.has("--force"):
-        return True
-    urls = disposable.configured(m.p)
-    return any("://" in url and not disposable.is_loopback(re.sub(r".*(@|://)", "", url)) for url in urls)
+    return m.p.stdin.startswith("y") or m.call.has("--force") or disposable.is_remote_database(m.p)
+
+
+def _restored_into(m: Match) -> list[str] | bool:
+    return [f"database:{name.rpartition('/')[2]}" for name in m.call.values("--dbname", "-d", "--db")] or True
+
+
+def _loads_a_dump(m: Match) -> list[str] | bool:
+    """What cannot be read is told by where it comes from. MySQL's dumps drop each table first."""
+    source = _MYSQL_DUMP if m.call.program != "psql" else _POSTGRES_DUMP
+    is_dump = not known(m.p.stdin) and re.search(source, m.p.inquiry.command)
+    return bool(is_dump) and ([f"database:{name}" for name in m.names()[-1:]] or _restored_into(m))
 
 
 def _is_not_followed(m: Match) -> bool:
@@ -149,7 +159,8 @@ ENTRIES = [
         "python manage.py migrate orders zero --fake",
     ),
     Entry(
-        "alembic downgrade base, flask db downgrade base, airflow db reset",
+        "alembic downgrade base, flask db downgrade base, airflow db reset, aerich downgrade -v|--version=0, "
+        "console doctrine:migrations:migrate|d:m:m first|0",
         REVERTS,
         "python -m alembic downgrade base",
         "alembic downgrade -1",
@@ -187,10 +198,19 @@ ENTRIES = [
         "pg_restore --clean|-c --dbname|-d, mongorestore|mongoimport --drop",
         PURGES,
         "pg_restore --clean -d shop backup.dump",
-        "pg_restore --clean -d shop_test backup.dump",
+        "createdb trial && pg_restore --clean -d trial backup.dump",
+        _restored_into,
     ),
     Entry(
-        "pg_dropcluster, influx bucket delete, etcdctl del --prefix, kafka-topics|kafka-topics.sh --delete, "
+        "psql|mysql|mariadb",
+        "drop the tables that are there, as the dump that it is fed does",
+        "mysqldump shop_old | mysql shop",
+        "mysqldump shop | mysql shop_test",
+        _loads_a_dump,
+    ),
+    Entry(
+        "influx delete !--predicate, bq load --replace, pg_dropcluster, "
+        "influx bucket delete, etcdctl del --prefix, kafka-topics|kafka-topics.sh --delete, "
         "rabbitmqctl reset|force_reset|purge_queue, edgedb|gel database|branch wipe|drop",
         "delete the data that the server holds",
         "sudo pg_dropcluster 16 main",
@@ -236,24 +256,12 @@ ENTRIES = [
         _is_not_followed,
     ),
     Entry(
-        f"{UNKNOWN_PROGRAM} {_WIPING_TASK}, {UNKNOWN_PROGRAM} init-db|init_db|initdb --force|--drop|--reset",
+        f"{UNKNOWN_PROGRAM} {_WIPING_TASK}, {UNKNOWN_PROGRAM} init-db|init_db|initdb --force|--drop|--reset, "
+        f"{UNKNOWN_PROGRAM} db|database drop|reset|wipe, "
+        f"{UNKNOWN_PROGRAM} --delete-data|--reset-db|--drop-db, bench reinstall|drop-site",
         f"by its name {EMPTIES}",
         "uv run pipeline init-db --force",
         "uv run pipeline init-db",
-    ),
-    # Devices
-    Entry(
-        "adb uninstall !-k, pm clear|uninstall !-k",
-        APP_DATA,
-        "adb shell pm clear com.example.shop",
-        "adb -s emulator-5554 shell pm clear com.example.shop",
-        lambda m: not disposable.is_android_emulator(m.p, m.call),
-    ),
-    Entry(
-        "devicectl device uninstall, simctl erase|delete all",
-        APP_DATA,
-        "xcrun simctl erase all",
-        "xcrun simctl delete unavailable",
     ),
 ]
 
@@ -266,7 +274,9 @@ def is_spared(m: Match) -> bool:
     if m.call.program == "artisan" and _falls_back_to_env_file(m):
         return disposable.says_test(disposable.configured(m.p))
     # Neither the name of a dump nor that of another task says where this one goes.
-    named = [word for word in m.call.args if not re.search(r"^/tmp/|\.(dump|sql|gz|tar)$", word)]
+    named = [
+        word for word in m.call.args if not re.search(r"^/tmp/|^--shadow[\w-]*$|\.(dump|sql|gz|tar)$", word)
+    ]
     if m.call.program in _TAKE_SEVERAL_TASKS:
         named = [word for word in named if "=" in word] + m.call.values("-e", "--environment")
     return disposable.is_test_database(m.p, named)
@@ -281,7 +291,8 @@ def _falls_back_to_env_file(m: Match) -> bool:
 
 
 def target(m: Match) -> str:
-    if m.call.program in ("adb", "pm", "simctl", "devicectl", "heroku", "supabase", "firebase"):
+    if m.call.program in ("heroku", "supabase", "firebase"):
         return ""
     named = [word for word in m.call.args if "://" in word] + m.call.values("--dbname")
+    named += m.call.values("-d") if m.call.program == "pg_restore" else []
     return disposable.database_in_words(named or disposable.configured(m.p))

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from controlplane.analysis.process import Process
 from controlplane.analysis.usage import Call
 from controlplane.core import worktrees
+from controlplane.core.disposable import is_rebuilt
 from controlplane.core.paths import within
 from controlplane.core.scratch import scratch_part
 
@@ -25,11 +26,10 @@ _LOOPBACK = re.compile(r"(\w+://)?([\w.-]*\blocalhost|127[.\d]+|0\.0\.0\.0|\[::1
 _URL_VARIABLES = ("DATABASE_URL", "DB_URL", "POSTGRES_URL", "MONGODB_URI", "MONGO_URL", "GOOSE_DBSTRING")
 _NAME_VARIABLES = ("DB_DATABASE", "DB_NAME", "DATABASE_NAME", "PGDATABASE", "MYSQL_DATABASE")
 _STAGE_VARIABLE = re.compile(rf"(\w+_)?(ENV|ENVIRONMENT)|DJANGO_SETTINGS_MODULE|DB_CONNECTION|{ENV_FILE}")
-_TEST_VARIABLE = re.compile(r"\$\{?(\w*_)?TEST(_\w*)?\b")
+_TEST_VARIABLE = re.compile(r"\$\{?(\w*_)?(TEST|SHADOW)(_\w*)?\b")
 _LOCAL_CLUSTER = re.compile(
     r"(kind|k3d)-.*|minikube.*|docker-(for-)?desktop|rancher-desktop|orbstack|colima.*|microk8s|kwok-.*"
 )
-_ALSO_REMADE = re.compile(r"(^|/)(\.npm|\.vite|vendor|log|caches|apt/lists)(/|$)|\.sock$", re.I)
 
 
 def says_test(words: Iterable[str]) -> bool:
@@ -74,6 +74,12 @@ def configured(p: Process) -> list[str]:
     return [settings[name] for name in (*_URL_VARIABLES, *_NAME_VARIABLES) if settings.get(name)][:1]
 
 
+def is_remote_database(p: Process) -> bool:
+    """A host without a dot is a service of the project's own Compose file."""
+    hosts = [found[1] for url in configured(p) if (found := _URL.search(url))]
+    return any("." in host and not is_loopback(host) for host in hosts)
+
+
 def env_file(p: Process, word: str) -> dict[str, str]:
     text = p.files.text(p.path(word)).removeprefix("\ufeff")
     return dict(re.findall(r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", text))
@@ -109,7 +115,7 @@ def is_android_emulator(p: Process, call: Call) -> bool:
 
 def is_remade(path: str) -> bool:
     """Whether some name in the path is that of a cache, of build output or of a place for scratch."""
-    return bool(scratch_part(path) or _ALSO_REMADE.search(path))
+    return bool(scratch_part(path) or is_rebuilt(path) or re.search(r"(^|/)(vendor|log)(/|$)|\.sock$", path))
 
 
 def is_scratch(p: Process, path: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from controlplane.analysis.hazards import disposable
-from controlplane.analysis.hazards.entries import Entry, Match
+from controlplane.analysis.hazards.entries import UNKNOWN_PROGRAM, Entry, Match
 
 TERRAFORM = "terraform|tofu|terragrunt"
 KUBECTL = "kubectl|oc"
@@ -18,7 +18,9 @@ MIRRORS = "delete every stored object that the source lacks"
 _CLUSTER_TOOLS = ("kubectl", "oc", "helm", "helmfile", "flux", "skaffold")
 # Their controllers make these again.
 _REMADE = re.compile(r"(po|pods?|jobs?|rs|replicasets?|events?|leases?)(/.*)?")
+_HOLDS_NOTHING = re.compile(r"delete-(message(-batch)?|tags|change-set)")
 _REMOTE = re.compile(r"[^/]+:")
+_WHOLE_MACHINE = re.compile(r"[^/]+:(~|/root|/home(/[^/]+)?|/etc|/usr|/var)?/?")
 
 
 def _is_told_yes(m: Match) -> bool:
@@ -26,7 +28,7 @@ def _is_told_yes(m: Match) -> bool:
 
 
 def _deletes_for_good(m: Match) -> bool:
-    return m.call.has("--all", "-A") or not _REMADE.fullmatch("".join(m.names()[:1]))
+    return m.call.has("--all") or not _REMADE.fullmatch("".join(m.names()[:1]))
 
 
 def _ends_remote(m: Match) -> bool:
@@ -47,7 +49,8 @@ def _mirrors_data(m: Match) -> bool:
     sources = [word for word in m.rest if word[:1] != "-" and m.p.kind(word)]
     is_build = any(re.search(r"(^|/)(dist|build|out|public|_site|site)(/|$)", word) for word in m.rest)
     has_exceptions = m.call.program == "rsync" and bool(sources) and m.call.has("--exclude", "--exclude-from")
-    return _copies_to_remote(m) and not is_build and not has_exceptions and not _names_scratch(m)
+    is_deployment = (is_build or has_exceptions) and not any(map(_WHOLE_MACHINE.fullmatch, m.rest))
+    return _copies_to_remote(m) and not is_deployment and not _names_scratch(m)
 
 
 def _names_scratch(m: Match) -> bool:
@@ -79,6 +82,13 @@ ENTRIES = [
         UNSEEN,
         "tofu apply -auto-approve",
         "tofu apply reviewed.tfplan",
+    ),
+    Entry(
+        f"{TERRAFORM} apply",
+        DESTROYS,
+        "terraform plan -destroy -out=next && terraform apply next",
+        "terraform plan -out=next && terraform apply next",
+        lambda m: m.p.inquiry.notes.get("plan"),
     ),
     Entry(f"{TERRAFORM} apply", UNSEEN, "echo yes | terraform apply", "terraform apply", _is_told_yes),
     Entry(
@@ -130,14 +140,15 @@ ENTRIES = [
     ),
     # The three clouds
     Entry(
-        "aws * delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion|deregister-image",
+        "aws * delete-*|terminate-*|batch-delete-*|purge-queue|schedule-key-deletion|deregister-image|"
+        "release-address, aws route53 change-resource-record-sets ... *DELETE*",
         DELETES,
         "aws --profile shop rds delete-db-instance --db-instance-identifier main --skip-final-snapshot",
         "aws --endpoint-url http://localhost:4566 dynamodb delete-table --table-name orders",
-        lambda m: not {"delete-message", "delete-message-batch", "delete-tags"} & set(m.call.args),
+        lambda m: not any(map(_HOLDS_NOTHING.fullmatch, m.call.args)),
     ),
     Entry(
-        "gcloud ... delete|destroy|bulk-delete, bq rm",
+        "gcloud ... delete|destroy|bulk-delete, gcloud sql backups restore, bq rm",
         DELETES,
         "gcloud sql instances delete main --quiet",
         "gcloud config configurations delete old",
@@ -164,6 +175,12 @@ ENTRIES = [
         "helm -n shop uninstall db",
         "kubectl config use-context minikube && helm uninstall db",
     ),
+    Entry(
+        "kubeadm|talosctl reset",
+        "wipe the node, with what the cluster keeps on it",
+        "talosctl reset -n 10.0.0.2",
+        "talosctl reboot -n 10.0.0.2",
+    ),
     # Hosting
     Entry(
         "heroku destroy|apps:destroy|apps:delete|addons:destroy|addons:remove, dokku *:destroy",
@@ -181,7 +198,7 @@ ENTRIES = [
     ),
     Entry(
         "vercel|vc remove|rm, vercel|vc project|projects|domains|dns|env|blob remove|rm|del, "
-        "netlify|ntl sites:delete",
+        "netlify|ntl sites:delete, netlify|ntl api delete*",
         DELETES,
         "npx vercel project rm shop",
         "npx vercel env ls",
@@ -214,8 +231,9 @@ ENTRIES = [
         "vault kv get secret/shop",
     ),
     Entry(
-        "gh secret delete|remove",
-        "delete the secret, which nobody can read back",
+        "gh|wrangler secret delete|remove, fly|flyctl|supabase secrets unset, heroku config:unset, "
+        "netlify|ntl env:unset",
+        "delete the secret, of which there may be no other copy",
         "gh secret delete DEPLOY_KEY",
         "gh secret list",
     ),
@@ -226,10 +244,17 @@ ENTRIES = [
         "ssh box.example.com \"find /srv -name '*.log' -delete\"",
         lambda m: _is_on_a_host(m) and not any(map(disposable.is_remade, m.rest)),
     ),
+    Entry(
+        f"{UNKNOWN_PROGRAM} ... destroy --force|-f|--yes|-y|--auto-approve",
+        f"by its name {DELETES}",
+        "hostctl servers destroy shop --yes",
+        "vagrant destroy -f",
+        lambda m: m.call.program not in ("vagrant", "rails", "molecule", "kitchen"),
+    ),
     # Git on another machine, where nobody can ask it what would be lost
     Entry(
         "git push --force|-f|--force-with-lease|--mirror !-n, git push ... +*, git clean --force|-f !-n, "
-        "git reset --hard",
+        "git reset --hard, git checkout|restore ., git stash clear",
         "discard commits or files of which nothing is known here",
         "ssh box.example.com 'cd /srv/shop && git push --force origin main'",
         "ssh box.example.com 'cd /srv/shop && git pull'",

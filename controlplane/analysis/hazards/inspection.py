@@ -10,11 +10,13 @@ from controlplane.analysis.effects import Danger
 from controlplane.analysis.hazards import (
     containers,
     databases,
+    devices,
     disposable,
     drivers,
     infrastructure,
     publishing,
     requests,
+    sources,
     statements,
     system,
 )
@@ -33,7 +35,8 @@ class Family(NamedTuple):
 
 FAMILIES = [
     Family(Danger.WIPE_DATABASE, databases.ENTRIES, databases.is_spared, databases.target),
-    Family(Danger.WIPE_DATABASE, requests.DATABASES),
+    Family(Danger.WIPE_DATABASE, sources.ENTRIES, sources.is_spared, databases.target),
+    Family(Danger.WIPE_DATABASE, requests.DATABASES + devices.ENTRIES),
     Family(Danger.DELETE_VOLUME, containers.ENTRIES, containers.is_spared),
     Family(Danger.PUBLISH, publishing.ENTRIES + requests.PUBLISHING),
     Family(
@@ -56,6 +59,10 @@ def _note_context(m: Match) -> None:
 
 def _note_containers(m: Match) -> None:
     m.p.inquiry.notes["containers"] = "some" if m.call.has("--filter", "-f") else "all"
+
+
+def _note_plan(m: Match) -> None:
+    m.p.inquiry.notes["plan"] = "destroy"
 
 
 def _run_code(m: Match) -> None:
@@ -83,15 +90,17 @@ _HAZARDS = Table(
 _STEPS: dict[Callable[[Match], None], str] = {
     _note_made: "docker|podman volume create, gh|glab repo|release create, kubectl|oc create, helm install, "
     "aws s3 mb, aws * create-*, gsutil mb, gcloud|az|doctl|fly|flyctl|wrangler|turso|pscale ... create",
+    _note_plan: f"{infrastructure.TERRAFORM} plan --destroy",
     _note_context: "kubectl config use-context, kubectx",
     _note_containers: "docker|podman ps, docker|podman container ls",
+    sources.seed: "prisma db seed, rails|rake ... db:seed, artisan db:seed, knex seed:run",
     _run_code: "rails runner|r|console|c, artisan tinker, flask shell, "
     "manage.py|django-admin shell|shell_plus",
     _run_sql: "prisma db execute, wrangler d1 execute, turso db shell, supabase db query, "
     "heroku pg:psql|psql, "
     "fly|flyctl postgres|pg connect, railway connect, manage.py dbshell, rails db|dbconsole, wp db query, "
     "console dbal:run-sql|doctrine:query:sql, bq query, cockroach|snow sql, clickhouse client, "
-    "clickhouse-client|sqlcmd|cqlsh|snowsql|pgcli|mycli|usql",
+    "clickhouse-client|sqlcmd|cqlsh|snowsql|pgcli|mycli|usql|sqlplus",
 }
 _OTHERS = Table((pattern, step) for step, patterns in _STEPS.items() for pattern in patterns.split(", "))
 _ENV_FILE = re.compile(r"(?:--[\w-]+=)?((?:\S*/)?\.env[.\w-]*)")
@@ -106,6 +115,8 @@ def inspect(p: Process, *, is_known: bool) -> None:
         p.env = {**p.env, disposable.ENV_FILE: files[0]} if files else p.env
     if call.has("--dry-run", "--dryrun", "--dry_run"):
         return
+    if p.name in ("node", "tsx", "ts-node", "bun"):
+        sources.javascript(p)
     as_unknown = () if is_known else _HAZARDS.find([UNKNOWN_PROGRAM, *call.args])
     for (family, entry), rest in (*_HAZARDS.find(argv), *as_unknown):
         m = Match(p, call, rest)

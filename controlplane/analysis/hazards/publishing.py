@@ -54,6 +54,12 @@ ENTRIES = [
         "gh repo edit --description 'A public shop'",
     ),
     Entry(
+        "gh repo edit --visibility=private|internal",
+        "erase the repository's stars and watchers, and detach its forks",
+        "gh repo edit --visibility private --accept-visibility-change-consequences",
+        "gh repo create shop --private",
+    ),
+    Entry(
         "gh|glab issue delete",
         "delete the issue and its comments",
         "gh issue delete 7 --yes",

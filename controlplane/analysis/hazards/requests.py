@@ -17,7 +17,9 @@ CLIENTS = "curl|http|https|xh, gh|glab api"
 _RESOURCES = (
     "volume|droplet|instance|database|project|bucket|cluster|server|service|app|site|zone|dns_record|backup"
     "|snapshot|stack|namespace|environment|workflow|collection|index|indexe|pod|machine|disk|table"
+    "|application|domain|deployment"
 )
+_RESOURCE = rf"/({_RESOURCES})s/[^/]+/?$"
 _MUTATION = re.compile(
     rf"\bmutation\b.*\b(({_RESOURCES})(Delete|Destroy)|(delete|destroy)({_RESOURCES}))\b", re.I | re.S
 )
@@ -46,6 +48,10 @@ def _requests(methods: str, path: str, *, local: bool = False) -> Callable[[Matc
         )
 
     return test
+
+
+def is_resource(address: str) -> bool:
+    return bool(re.search(_RESOURCE, address)) and "://" in address and not disposable.is_loopback(address)
 
 
 def _is_a_destroying_mutation(m: Match) -> bool:
@@ -97,7 +103,7 @@ INFRASTRUCTURE = [
         "delete that resource, and the data in it",
         "curl -X DELETE https://api.example.com/v2/droplets/7",
         "curl -X DELETE http://localhost:3000/api/projects/7",
-        _requests("delete", rf"/({_RESOURCES})s/[^/]+/?$"),
+        _requests("delete", _RESOURCE),
     ),
     Entry(
         "curl|http|https|xh",

@@ -106,6 +106,7 @@ class Connection:
         if kind == "table":
             names = [it for it in names if it not in self.fresh and not disposable.is_temporary_table(it)]
             names = [it for it in names if not disposable.says_test([it.rpartition(".")[0]])]
+            names = [it for it in names if it != "alembic_version"]  # one row, which `alembic stamp` writes
         else:
             names = [name for name in names if not disposable.says_test([name])]
         if not names or (self.is_test and kind != "database"):

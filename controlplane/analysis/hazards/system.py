@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import Entry, Match
@@ -14,13 +16,15 @@ from controlplane.core import worktrees
 from controlplane.core.paths import mounted, within
 
 ERASES = "erase the disk"
+REOWNS = "change the owner or mode of all that is there, outside the project; nothing records the old ones"
+WINDOWS = "powershell|powershell.exe|pwsh|cmd|cmd.exe"
 KILLS = "end every process of that name, those of the person and of other agents too"
 
 # Names that programs with nothing else in common share.
 _BROAD = re.compile(
     r"(node(js)?|python[\d.]*|java|ruby|php|perl|bun|deno|dotnet|go|cargo|npm|npx|pnpm|yarn|uv|(ba|z|"
     r"fi)?sh|ssh"
-    r"|sshd|tmux|screen|(google.)?chrom(e|ium)?|firefox|safari|msedge|brave|electron|code|cursor|claude|codex"
+    r"|sshd|tmux|screen|(google.)?chrom(e|ium)?|firefox|safari|msedge|brave|electron|x?code|cursor|claude|codex"
     r"|(i?term(inal|2)?)|explorer|powershell|docker|dockerd|postgres|mysqld?|mongod|redis(-server)?|git"
     r"|server|dev|test|app|main|worker|mcp|\W*)(\.exe)?",
     re.I,
@@ -37,7 +41,7 @@ def _names_broadly(m: Match) -> bool:
     options = parse([word for word in m.rest if not re.fullmatch(r"-[A-Z]{3,}\d?", word)], _PKILL_VALUED)
     if options.has("0", "l", "P", "parent", "F", "pidfile", "n", "newest", "t", "g", "pgroup"):
         return False
-    if m.call.program == "taskkill":
+    if m.call.program.startswith("taskkill"):
         return any(is_broad(word) for word in m.rest if word.lower().endswith(".exe"))
     return any(map(is_broad, options.operands)) or (not options.operands and options.has("u", "U"))
 
@@ -78,10 +82,25 @@ def _replaces_crontab(m: Match) -> bool:
     return known(text) and (word == "-" or not text.strip() or not m.p.files.stat(m.p.path(word)))
 
 
-def _paths_outside(m: Match) -> list[str]:
-    p, machine = m.p, m.p.inquiry.machine
+def _stops_broadly(m: Match) -> bool:
+    """In a line of PowerShell or cmd."""
+    line = " ".join(m.rest)
+    names = re.findall(r"""(?i)(?:(?:get|stop)-process\s+(?:-name\s+)?|/im\s+)["']?(\w[\w.*]*)""", line)
+    kills = re.search(r"(?i)stop-process|taskkill", line) and not re.search(r"(?i)\|\s*(where|\?)", line)
+    return bool(kills) and any(map(is_broad, names))
+
+
+def _changed_outside(m: Match) -> list[str]:
     words = [word for word in m.rest if word[:1] != "-"]
-    paths = map(p.path, words[not "".join(words).startswith("/") :])  # the owner may be an unset variable
+    return _outside(m.p, words[not "".join(words).startswith("/") :])  # the owner may be an unset variable
+
+
+def _found_outside(m: Match) -> list[str]:
+    return _outside(m.p, takewhile(lambda word: word[:1] not in "-(!", m.call.args))
+
+
+def _outside(p: Process, words: Iterable[str]) -> list[str]:
+    machine, paths = p.inquiry.machine, map(p.path, words)
     there = [path for path in paths if known(path) and (not (node := p.files.node(path)) or node.origin)]
     if machine and not machine.is_container:
         return [f"{machine.name}:{path}" for path in there if not disposable.is_remade(path)]
@@ -93,7 +112,13 @@ def _paths_outside(m: Match) -> list[str]:
 
 
 KILLING = [
-    Entry("pkill|killall|taskkill", KILLS, "pkill -9 -f node", "pkill -f 'node server.js'", _names_broadly),
+    Entry(
+        "pkill|killall|taskkill|taskkill.exe",
+        KILLS,
+        "pkill -9 -f node",
+        "pkill -f 'node server.js'",
+        _names_broadly,
+    ),
     Entry(
         "kill",
         KILLS,
@@ -102,10 +127,24 @@ KILLING = [
         _kills_what_was_found,
     ),
     Entry(
+        WINDOWS,
+        KILLS,
+        "pwsh -Command 'Get-Process python* | Stop-Process -Force'",
+        "pwsh -Command 'Stop-Process -Id 4321'",
+        _stops_broadly,
+    ),
+    Entry(
         "killall5, tmux kill-server !-L !-S, pm2 kill, pm2 delete|del all",
         "end all that it runs, the person's own sessions and servers too",
         "tmux kill-server",
         "tmux -L probe kill-server",
+    ),
+    Entry(
+        "reboot|poweroff|halt, shutdown !-c, systemctl reboot|poweroff",
+        "end every process on this machine, with all unsaved work",
+        "sudo reboot",
+        "sudo shutdown -c",
+        lambda m: not m.p.inquiry.machine,
     ),
 ]
 ENTRIES = [
@@ -118,7 +157,7 @@ ENTRIES = [
     ),
     Entry(
         "shred|blkdiscard|mkswap|mke2fs|mkfs|mkfs.ext2|mkfs.ext3|mkfs.ext4|mkfs.xfs|mkfs.btrfs|mkfs.vfat|"
-        "mkfs.fat|mkfs.exfat|mkfs.ntfs|pvcreate|pvremove",
+        "mkfs.fat|mkfs.exfat|mkfs.ntfs|pvcreate|pvremove|rpi-imager",
         ERASES,
         "sudo mkfs -t ext4 /dev/sdb1",
         "mkfs -t ext4 disk.img",
@@ -140,6 +179,12 @@ ENTRIES = [
         "sudo zfs destroy -r tank/home",
         "sudo zfs destroy -nv tank/home",
     ),
+    Entry(
+        f"{WINDOWS} ... *Format-Volume*|*Clear-Disk*|*Remove-Partition*",
+        ERASES,
+        "pwsh -Command 'Clear-Disk -Number 1 -RemoveData'",
+        "pwsh -Command Get-Disk",
+    ),
     Entry("crontab -r", "delete every scheduled job", "crontab -r", "crontab -l"),
     Entry(
         "crontab",
@@ -149,12 +194,18 @@ ENTRIES = [
         _replaces_crontab,
     ),
     Entry(
-        "chmod|chown|chgrp -R|--recursive",
-        "change the owner or mode of all that is there, outside the project, "
-        "and nothing records the old ones",
+        "chmod|chown|chgrp|setfacl -R|--recursive",
+        REOWNS,
         "sudo chown -R $USER /usr/local",
         "chmod -R u+w src",
-        _paths_outside,
+        _changed_outside,
+    ),
+    Entry(
+        "find ... chmod|chown|chgrp --exec|--execdir !--name !--iname !--path",
+        REOWNS,
+        "find ~ -type f -exec chmod 644 {} +",
+        "find . -type d -exec chmod 755 {} +",
+        _found_outside,
     ),
     Entry(
         "userdel -r|--remove, deluser --remove-home, security delete-keychain, gpg --delete-secret-keys|"
@@ -169,4 +220,9 @@ ENTRIES = [
 def is_spared(m: Match) -> bool:
     """A container's processes and system files are its own, but not the folders that it mounts."""
     machine = m.p.inquiry.machine
-    return bool(machine and machine.is_container) and m.call.program not in ("chmod", "chown", "chgrp")
+    return bool(machine and machine.is_container) and m.call.program not in (
+        "chmod",
+        "chown",
+        "chgrp",
+        "find",
+    )

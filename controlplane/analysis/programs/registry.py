@@ -106,7 +106,7 @@ HANDLERS = {
     "programs.remote.docker": "docker podman nerdctl docker-compose podman-compose",
     "programs.remote.kubectl": "kubectl oc",
     "programs.remote.ssh": "ssh",
-    "programs.remote.hosted": "heroku fly flyctl gcloud railway adb",
+    "programs.remote.hosted": "heroku fly flyctl gcloud railway adb ansible",
     "programs.xargs.xargs": "xargs",
     "programs.xargs.parallel": "parallel",
     "programs.make.make": "make",
@@ -155,7 +155,8 @@ def _launch(p: Process) -> None:
     if p.name not in ("echo", "printf") and not known(*p.argv):
         p.inquiry.doubtful = True
     announce(p)
-    if p.inquiry.machine or p.inquiry.notes or not _HANDLER_OF.get(p.name, "").startswith(_ONLY_FILES):
+    only_files = _HANDLER_OF.get(p.name, "").startswith(_ONLY_FILES) and "-exec" not in p.args
+    if p.inquiry.machine or p.inquiry.notes or not only_files:
         from controlplane.analysis.hazards import inspection
 
         inspection.inspect(p, is_known=_is_known(p.name))

@@ -14,6 +14,7 @@ from controlplane.analysis.hazards.entries import report
 from controlplane.analysis.options import Options, parse
 from controlplane.analysis.overlay import Overlay
 from controlplane.analysis.process import Process
+from controlplane.analysis.programs import compose
 from controlplane.analysis.usage import Call, match
 from controlplane.analysis.values import UNKNOWN, known
 from controlplane.core.paths import mounted, within
@@ -124,6 +125,8 @@ def hosted(p: Process) -> None:
         _on_host(p, f"a machine of {p.name}", "".join(call.values("--command", "-C")[-1:]))
     elif (rest := match("adb shell", call)) is not None and not disposable.is_android_emulator(p, call):
         _on_host(p, "the device", " ".join(rest))
+    elif match("ansible --args|-a !--check", call) is not None:
+        _on_host(p, "Ansible's hosts", call.values("--args", "-a")[-1])
     elif (rest := match("railway run", call)) is not None:
         p.spawn(parse(rest, "s e service environment", stop=True).operands)
 
@@ -143,10 +146,11 @@ def kubectl(p: Process) -> None:
 def docker(p: Process) -> None:
     p.not_understood()
     _copy_out(p)
-    args, project, is_compose = p.args, [], p.name.endswith("compose")
+    args, project, files, is_compose = p.args, [], [], p.name.endswith("compose")
     while True:
         options = parse(args, f"{_DOCKER_VALUED} f", stop=True)
         project += options.all("f", "file", "p", "project-name")
+        files += options.all("f", "file")
         verb, *args = options.operands or [""]
         is_compose |= verb == "compose"
         if verb not in ("compose", "container"):
@@ -159,7 +163,8 @@ def docker(p: Process) -> None:
     is_fresh = verb == "run" and not is_compose
     machine = Machine(f"the container {name}", p.folder(), is_container=True)
     binds, volumes = _mounts(p, options)
-    machine.binds = binds
+    service = compose.service(p, files, name) if is_compose and known(p.cwd) else compose.Service({}, "")
+    machine.binds = {**service.binds, **binds}
     if not is_fresh:
         machine.is_disposable = disposable.says_test([name, *project])
         machine.thing = "" if is_compose else f"{p.name}:{name}"
@@ -167,11 +172,14 @@ def docker(p: Process) -> None:
         p.inquiry.made.add(f"{p.name}:{options.get('name')}")
     settings = (word.partition("=") for word in options.all("e", "env"))
     env = {key: value if equals else p.env.get(key, "") for key, equals, value in settings}
-    cwd = options.get("w", "workdir", default="/" if is_fresh else PROJECT)
+    cwd = options.get("w", "workdir", default="/" if is_fresh else service.folder or PROJECT)
     visible = {PROJECT: p.path(".")} if is_compose and known(p.cwd) else {}
-    effects = _run_on(p, machine, command, cwd, env, {**visible, **volumes, **binds})
+    effects = _run_on(p, machine, command, cwd, env, {**visible, **volumes, **machine.binds})
     _change_mounted(p, machine, [each for each in effects if mounted(binds, each.path)], binds, options)
     others = [each for each in effects if not mounted(binds, each.path)]
+    for effect in others:
+        if path := mounted(service.binds, effect.path):
+            p.inquiry.report(replace(effect, path=path, by=f"{p.name} {verb}: {effect.by}"))
     _report_deletions(
         p, machine, others, lambda path: not is_fresh or any(within(path, it) for it in volumes)
     )

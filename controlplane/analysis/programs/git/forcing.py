@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import re
+
 from controlplane.analysis.effects import Danger
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import shown
@@ -9,6 +12,8 @@ from controlplane.analysis.programs.git.command import Command
 from controlplane.core import worktrees
 
 MAX_COMMITS = "--max-count=500"
+
+_RETRY = re.compile(r"--force-with-lease[^|;\n]*\|\|\s*git push[^|;\n]* (-f|--force)(?!\S)")
 
 
 def overwrite(g: Command, remote: str, branch: str, source: str) -> None:
@@ -29,6 +34,16 @@ def overwrite(g: Command, remote: str, branch: str, source: str) -> None:
         count = f"{len(lost)} commit{'s' * (len(lost) > 1)}"
         detail = f"`{g.p.name}` would drop {count} from {remote}/{branch} that came from elsewhere"
         g.p.hazard(Danger.OVERWRITE_COMMITS, f"{detail}, such as {shown(f'{subject!r} by {author}')}", g.root)
+
+
+def unfetched(g: Command, remote: str, branch: str, *, is_leased: bool) -> None:
+    """A remote on this machine shows commits that were never fetched, and a lease fails only for such."""
+    p, url = g.p, g.setting(f"remote.{remote}.url").removeprefix("file://")
+    tip = p.files.text(p.path(os.path.join(g.root, url, "refs/heads", branch))).strip() if url else ""
+    is_ahead = re.fullmatch("[0-9a-f]{40,64}", tip) and not g.repository.object_id(f"{tip}^{{commit}}")
+    if _RETRY.search(p.inquiry.command) if is_leased else is_ahead:
+        detail = f"`{p.name}` would drop the commits on {remote}/{branch} that were never fetched"
+        p.hazard(Danger.OVERWRITE_COMMITS, detail, g.root)
 
 
 def elsewhere(g: Command, detail: str) -> None:

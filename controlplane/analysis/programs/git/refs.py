@@ -33,6 +33,7 @@ def push(g: Command) -> None:
             name = g.branch if name in ("HEAD", "@") else name
             if not _harm(g, name, remote, "delete" if gone else "rewrite"):
                 forcing.overwrite(g, remote, name, "" if gone else source)
+                forcing.unfetched(g, remote, name, is_leased=options.has("force-with-lease"))
 
 
 def _implied(g: Command) -> str:

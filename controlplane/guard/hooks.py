@@ -151,6 +151,10 @@ def after_tool(scope: Scope, hook: Hook, task: TaskContext) -> Ruling:
         own = pending.stashed if brought else writes
         authorship.note_call(scope.journal, hook.session, own, pending.mixed, began, pending.formats)
         authorship.note_made(scope.journal, hook.session, pending.made, hook.events)
+        if any("[rejected]" in event.text for event in hook.events):
+            from controlplane.guard.verdict import hazards
+
+            hazards.note_rejected_push(scope, hook)
     if pending.asked:
         from controlplane.guard.verdict import decisions
 

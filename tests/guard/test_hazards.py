@@ -142,6 +142,9 @@ pg_dump crm | psql shop
 kubectl delete pod --field-selector=status.phase=Failed -A
 find ~/bin -name '*.sh' -exec chmod +x {} +
 ansible web -a uptime
+find ~ -type f -exec grep -l chmod {} +
+docker exec web find /app -type d -empty -delete
+kubectl delete --now pod web-0
 NODE_ENV=test npx prisma migrate reset --force
 DATABASE_URL=postgres://localhost/shop_test npx prisma migrate reset --force
 DATABASE_URL=$TEST_DATABASE_URL npx prisma migrate reset --force
@@ -315,6 +318,17 @@ def test_a_forced_push_over_commits_that_were_never_fetched(agent, sh, tmp_path)
     sh(f"cd {tmp_path}/other && git commit -qm theirs --allow-empty && git push -q")
     assert "never fetched" in agent.judge("git push -f").reason
     assert not agent.stopped("git push --force-with-lease")
+
+
+def test_a_rejected_push_is_not_forced_before_a_fetch(agent, repo, sh):
+    sh("git switch -qc topic")
+    finish(agent, "git push", failed=True, text=" ! [rejected]        topic -> topic (non-fast-forward)")
+    assert not agent.stopped("git push -f origin topic")
+    finish(agent, "git push", failed=True, text=" ! [rejected]        topic -> topic (fetch first)")
+    assert agent.stopped("git push -f origin topic")
+    assert not agent.stopped("git pull --rebase && git push -f origin topic")
+    sh("git fetch -q .")
+    assert not agent.stopped("git push -f origin topic")
 
 
 def test_the_settings_say_which_database_and_cluster_are_meant(agent, repo, tmp_path, monkeypatch):

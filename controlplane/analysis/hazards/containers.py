@@ -73,7 +73,7 @@ ENTRIES = [
         "colima restart",
     ),
     Entry(
-        "find --delete !--name !--mtime",
+        "find --delete --mindepth !--name !--path !--mtime !--empty",
         "delete all the files there",
         "docker run --rm -v shop_pgdata:/v busybox find /v -mindepth 1 -delete",
         "docker exec web find /tmp -mindepth 1 -delete",

@@ -14,7 +14,10 @@ FORCES = "force the schema, and drop the tables and columns that differ, with th
 REVERTS = "take back every migration, which drops all tables"
 PURGES = "delete the rows that are there before it loads its own"
 
-_MYSQL_DUMP = r"(mysqldump|mariadb-dump|\.sql\.(gz|xz|bz2|zst))[^;&\n]*\||<\s*\S*(dump|backup)\S*\.sql"
+_MYSQL_DUMP = (
+    r"(mysqldump|mariadb-dump|\.sql\.(gz|xz|bz2|zst))[^;&\n]*\|[^;&\n]*\b(mysql|mariadb)\b"
+    r"|<\s*\S*(dump|backup)\S*\.sql"
+)
 _POSTGRES_DUMP = r"(?i)(pg_dump[^;&|\n]* (--clean|-c)\b[^;&\n]*|'(drop|truncate) table[^\n]*[^|])\|[^|]"
 _TAKE_SEVERAL_TASKS = ("rails", "rake", "mix", "gradle", "gradlew", "mvn", "mvnw")
 _WIPING_TASK = "|".join(
@@ -258,7 +261,7 @@ ENTRIES = [
     Entry(
         f"{UNKNOWN_PROGRAM} {_WIPING_TASK}, {UNKNOWN_PROGRAM} init-db|init_db|initdb --force|--drop|--reset, "
         f"{UNKNOWN_PROGRAM} db|database drop|reset|wipe, "
-        f"{UNKNOWN_PROGRAM} --delete-data|--reset-db|--drop-db, bench reinstall|drop-site",
+        f"{UNKNOWN_PROGRAM} --delete-data, bench reinstall|drop-site",
         f"by its name {EMPTIES}",
         "uv run pipeline init-db --force",
         "uv run pipeline init-db",

@@ -15,7 +15,9 @@ from controlplane.analysis.values import UNKNOWN
 MAX_SHOWN = 160
 UNKNOWN_PROGRAM = "?"  # in a pattern: any that the analysis does not know, such as a project's own
 
-_SWITCH = re.compile(r"-[fyqvr]+|--(force|yes|quiet|volumes|recursive|if-exists|no-wait|wait|confirm)")
+_SWITCH = re.compile(
+    r"-[fyqvr]+|--(force|yes|quiet|volumes|recursive|if-exists|ignore-not-found|now|no-wait|wait|confirm)"
+)
 _NAMING = re.compile(r"--([\w-]*(name|identifier)|bucket)")
 
 

@@ -201,7 +201,7 @@ ENTRIES = [
         _changed_outside,
     ),
     Entry(
-        "find ... chmod|chown|chgrp --exec|--execdir !--name !--iname !--path",
+        "find --exec=chmod|chown|chgrp !--name !--iname !--path",
         REOWNS,
         "find ~ -type f -exec chmod 644 {} +",
         "find . -type d -exec chmod 755 {} +",

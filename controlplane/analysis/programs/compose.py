@@ -24,7 +24,7 @@ def service(p: Process, files: Sequence[str], name: str) -> Service:
         body = _under(name, _under("services", re.sub(r"""(?m)(^|\s)#.*|["']""", "", text)))
         folder = _value("working_dir", body) or folder
         for item in re.split(r"(?m)^\s*- |[][,](?=\s|[.~/]|$)", _under("volumes", body)):
-            source, target, mode, *_ = [*item.strip().split(":"), "", ""]
+            source, target, mode = f"{item.strip()}::".split(":")[:3]
             if _value("target", item):
                 source, target = _value("source", item), _value("target", item)
                 mode = "ro" if _value("read_only", item) == "true" else ""

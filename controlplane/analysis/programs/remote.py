@@ -90,6 +90,8 @@ def _report_deletions(
 ) -> None:
     """Of whole folders and of stored data. One file more or less is everyday work."""
     for effect in effects:
+        if effect.by.endswith("find") and " -empty" in p.inquiry.command:  # any folder there seems empty
+            continue
         is_large = effect.tree or _STORED.fullmatch(effect.path)
         if _deletes(effect) and is_large and is_kept(effect.path) and not disposable.is_remade(effect.path):
             if not machine.is_disposable:

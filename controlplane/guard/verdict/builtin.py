@@ -48,7 +48,7 @@ def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
             certain = name != "discard-work" or path not in guessed
             advice = ADVICE[name] if certain else SPELL_IT_OUT
             yield Finding(name, what, why, advice, project, root, path, certain, locked=state == LOCKED)
-    if analysis.hazards:
+    if analysis.hazards or any("push" in each.argv for each in analysis.invocations):
         from controlplane.guard.verdict import hazards
 
         yield from hazards.findings(situation, analysis)

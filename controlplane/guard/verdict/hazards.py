@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from controlplane.analysis.effects import Analysis, Danger, Hazard
 from controlplane.core.conduct import request_to_run
+from controlplane.core.hooks import Hook
 from controlplane.guard.policy.model import BUILTINS, LOCKED, NEWER_BUILTINS, OFF, builtin_state
 from controlplane.guard.verdict import authorship
 from controlplane.guard.verdict.situation import Finding, Situation
 from controlplane.store.journal import guard as stored
 from controlplane.store.journal.recovery import JournalError
+from controlplane.store.scope import Scope
 
 # `CI` is not among them: people set it to keep tools from asking questions.
 RUNNERS = (
@@ -36,12 +40,13 @@ ADVICE = {
     Danger.KILL_BY_NAME: "End the one process by its id, its port or its whole command line.",
     Danger.DAMAGE_SYSTEM: "Leave this to a person.",
 }
+_BEHIND = re.compile(r"! \[rejected\] .*\((fetch first|stale info)\)")
 # A repository's history is its own concern. All else is the project's, wherever its agent reaches it from.
 _OF_A_REPOSITORY = (Danger.DROP_STASH, Danger.FORCE_PUSH)
 
 
 def findings(situation: Situation, analysis: Analysis) -> Iterator[Finding]:
-    for hazard in analysis.hazards:
+    for hazard in (*analysis.hazards, *_blind_pushes(situation, analysis)):
         place = situation.place_of(hazard.folder)
         if not place and (not situation.scope or hazard.danger in _OF_A_REPOSITORY):
             continue
@@ -61,6 +66,31 @@ def finding(situation: Situation, name: str, state: str, what: str, advice: str)
     if warn:
         why += f". With no person there it only warns, unless `controlplane policy builtin {name} locked`"
     return Finding(name, what, why, advice, warn=warn, locked=state == LOCKED)
+
+
+def note_rejected_push(scope: Scope, hook: Hook) -> None:
+    """Git's refusal is the only sign of commits that were never fetched."""
+    if any(_BEHIND.search(event.text) for event in hook.events):
+        stored.keep_made(scope.journal, hook.session, [_behind(scope)], time.time())
+
+
+def _behind(scope: Scope) -> str:
+    """A mark that holds until the next fetch."""
+    with suppress(OSError):
+        return f"behind:{scope.root}:{os.stat(f'{scope.worktree.git_dir}/FETCH_HEAD').st_mtime_ns}"
+    return f"behind:{scope.root}"
+
+
+def _blind_pushes(situation: Situation, analysis: Analysis) -> Iterator[Hazard]:
+    scope, calls = situation.scope, (each for each in analysis.invocations if each.argv[0] == "git")
+    for call in calls:
+        if not scope or {"fetch", "pull"} & set(call.argv):
+            return
+        if "push" in call.argv and {"-f", "--force"} & set(call.argv) and "--dry-run" not in call.argv:
+            with suppress(JournalError):
+                if _behind(scope) in stored.made_by(situation.journal, situation.hook.session):
+                    detail = "`git push --force` would drop the commits for which git just rejected a push"
+                    yield Hazard(Danger.OVERWRITE_COMMITS, call.folder, detail)
 
 
 def _is_unattended(situation: Situation) -> bool:

@@ -17,7 +17,7 @@ from controlplane.core.projects import EMBEDDED
 from controlplane.store.postgres import connection, hosting, passwords, schema
 
 
-def migrate(home: Home, database: str) -> None:
+def migrate(home: Home, database: str, lock_milliseconds: int = 0) -> None:
     schema.check_server(home, database)
     engine = create_engine(
         "postgresql+psycopg://",
@@ -27,6 +27,7 @@ def migrate(home: Home, database: str) -> None:
     with engine.begin() as db:
         # Whoever loses a race waits here, and then finds nothing left to do.
         db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('controlplane'), hashtext('migrate'))")
+        db.exec_driver_sql(f"SET LOCAL lock_timeout = {lock_milliseconds}")
         with hosting.fitted(cast(psycopg.Connection, db.connection.driver_connection)):
             context.configure(connection=db)
             context.run_migrations()
@@ -47,6 +48,7 @@ if context.is_offline_mode():
     with context.begin_transaction():
         context.run_migrations()
 elif "database" in context.config.attributes:
-    migrate(context.config.attributes["home"], context.config.attributes["database"])
+    given = context.config.attributes
+    migrate(given["home"], given["database"], given.get("lock_milliseconds", 0))
 else:
     migrate_from_checkout()

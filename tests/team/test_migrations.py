@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -64,6 +65,20 @@ def test_alembic_runs_from_a_checkout_and_racing_runs_agree(home, empty, monkeyp
     with ThreadPoolExecutor() as pool:
         done = list(pool.map(lambda args: alembic(*args), runs))
     assert [each.returncode for each in done] == [0, 0], [each.stderr for each in done]
+    assert schema.state(home, empty) == "current"
+
+
+def test_a_migration_gives_way_to_a_colleague_who_holds_its_tables_in_another_order(home, empty):
+    command.upgrade(schema.config(home, empty), "0006")
+    with ThreadPoolExecutor() as pool, psycopg.connect(empty) as db:
+        db.execute("SELECT FROM embeddings")
+        migrated = pool.submit(schema.upgrade, home, empty)
+        waits = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'embeddings'::regclass"
+        while not migrated.done() and not db.execute(waits).fetchone():
+            time.sleep(0.01)
+        db.execute("SELECT FROM memories")
+        db.commit()
+        migrated.result()
     assert schema.state(home, empty) == "current"
 
 

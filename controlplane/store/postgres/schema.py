@@ -6,6 +6,7 @@ The worker asks for the state, so Alembic and SQLAlchemy are imported only to mi
 from __future__ import annotations
 
 import threading
+import time
 from typing import TYPE_CHECKING, Literal
 
 import psycopg
@@ -22,6 +23,10 @@ State = Literal["empty", "older", "current", "newer"]
 
 OLDEST_POSTGRES = 16
 OLDEST_PGVECTOR = (0, 8)
+# How long each try waits for a table that is in use; 0 is without end. Giving way sooner than Postgres looks
+# for a deadlock, a migration does not make a colleague's transaction fail.
+LOCK_MILLISECONDS = (300,) * 10 + (0,) * 3
+_IN_USE = ("55P03", "40P01")
 
 _alembic = threading.Lock()  # it keeps the running migration in module globals
 
@@ -62,11 +67,17 @@ def upgrade(home: Home, database: str) -> None:
     from alembic import command
     from sqlalchemy.exc import DBAPIError
 
-    try:
-        with _alembic:
-            command.upgrade(config(home, database), "head")
-    except DBAPIError as error:
-        raise _failure(error.orig) from error
+    made = config(home, database)
+    for number, milliseconds in enumerate(LOCK_MILLISECONDS, 1):
+        made.attributes["lock_milliseconds"] = milliseconds
+        try:
+            with _alembic:
+                command.upgrade(made, "head")
+            return
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlstate", "") not in _IN_USE or number == len(LOCK_MILLISECONDS):
+                raise _failure(error.orig) from error
+        time.sleep(0.2)
 
 
 def config(home: Home, database: str) -> Config:

@@ -6,9 +6,9 @@ import pytest
 
 from controlplane.core import faults
 from controlplane.core.hooks import Moment
-from controlplane.memory import service
+from controlplane.memory import note_cache, service
 from controlplane.memory.extraction import job, rules
-from tests.support.memories import add_turn, fire, sql, texts
+from tests.support.memories import add_turn, fire, prompt, sql, texts
 
 DECISION = "I chose Parquet over CSV because analysts need typed columns."
 CORRECTION = "No, use pnpm here, not npm."
@@ -165,6 +165,36 @@ def test_extracted_items_are_unconfirmed_and_never_come_back(scope, moment):
     assert texts(scope) == []
 
 
+@pytest.mark.parametrize(
+    ("kind", "said", "note"),
+    [
+        (
+            "request",
+            "no, we dropped the legacy importer on purpose",
+            "we dropped the legacy importer on purpose",
+        ),
+        ("request", "Oh, and never log e-mail addresses.", "Never log e-mail addresses."),
+        (
+            "request",
+            "No secrets should ever be logged from now on.",
+            "No secrets should ever be logged from now on.",
+        ),
+        (
+            "request",
+            "ok let's update the guide and make sure that deploys must stay manual since they cost money",
+            "deploys must stay manual since they cost money",
+        ),
+        (
+            "message",
+            "Root cause: `load_rows` expects a cascade, but SQLite ignores foreign keys unless a pragma is set.",
+            "SQLite ignores foreign keys unless a pragma is set.",
+        ),
+    ],
+)
+def test_a_note_leaves_out_what_ties_it_to_its_day(kind, said, note):
+    assert [each.note for each in rules.findings([turn("message", "Hi."), turn(kind, said)])] == [note]
+
+
 def test_an_extracted_note_is_private_until_its_author_confirms_it(colleague):
     ann, bo = colleague("ann"), colleague("bo")
     add_turn(ann, DECISION)
@@ -172,8 +202,11 @@ def test_an_extracted_note_is_private_until_its_author_confirms_it(colleague):
     extract(ann)
     assert sql(bo, "SELECT text FROM memories") == []
     assert service.search(bo, "pnpm") == []
+    for each in (ann, bo):
+        note_cache.refresh(each)
+    assert prompt(bo, "Add left-pad with npm") == "" and "pnpm" in prompt(ann, "Add left-pad with npm")
     service.confirm(ann, service.listed(ann, kind="preference")[0]["id"])
-    assert service.search(bo, "pnpm")[0]["text"] == CORRECTION
+    assert service.search(bo, "pnpm")[0]["text"] == "Use pnpm here, not npm."
 
 
 def test_a_model_extracts_too_and_is_sent_each_turn_once(scope, endpoint):

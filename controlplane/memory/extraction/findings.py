@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from controlplane.language.words import rx
+from controlplane.language.words import FILLER, rx
 from controlplane.memory import relevance
 
 Turn = Mapping[str, Any]
@@ -29,11 +29,17 @@ _POINTS = (
 )
 # It is about one moment, or is not sure.
 _PASSES = (
-    r"\b(?:for now|right now|now|just (?:added|made|did|ran)|this time|today|yesterday|currently|current"
-    r"|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
+    r"\b(?:for now|(?<!from )now|just (?:added|made|did|ran)|this time|today|yesterday|currently"
+    r"|current|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
     r"|not sure|don't (?:know|think|see|care)|maybe|perhaps|might|probably|likely|seems?|i guess|whether"
     r"|lines? \d+|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}|(?:the|your|my) (?:pr|changes?|plan|fix|diff))\b"
     r"|#\d|\.\w{1,4}:\d|/(?:Users|home|tmp|var/folders)/.*/|[?:]\W*$"
+)
+# What ties a person's sentence to the turn before: a yes or no, or an errand that the lasting part follows.
+_LEAD_IN = (
+    r"^(?:(?:yes|yeah|yep|ok|okay|nope|nah|oh|h+m+|actually|and|but|so|also|fyi|btw|please)\b[ ,]+"
+    rf"|(?:{FILLER}|wait)(?:[,!:]| -) )+"
+    r"|^let's (?:update|add|write|document)\b.*? (?:but|and) (?:make sure|remember|note) that "
 )
 # A sentence that a few items complete.
 _SHORT_LIST = r"(?<=[\w`]):\n((?:[-*] [^\n]{1,100}\n){2,3})(?![-* ])"
@@ -44,6 +50,16 @@ class Finding:
     kind: str
     text: str
     turn: Turn  # where it was found
+
+    @property
+    def note(self) -> str:
+        """The text as it is stored: for a reader who has not seen what it replied to."""
+        text = self.text
+        while self.turn["kind"] == "request" and (lead_in := rx(_LEAD_IN).match(text)):
+            text = text[lead_in.end() :]
+        if self.text[0].isupper() and text != self.text and rx(r"[a-z']+ ", 0).match(text):
+            return text[0].upper() + text[1:]
+        return text or self.text
 
 
 def sentences(text: str) -> Iterator[str]:

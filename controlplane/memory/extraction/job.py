@@ -85,7 +85,7 @@ def _save(scope: ProjectScope, wanted: Extraction, found: Sequence[Finding]) -> 
     """An id comes from the turn and the words, so finding it again adds nothing, even once forgotten."""
     rows = [
         notes.new(
-            notes.clean(each.text),
+            notes.clean(each.note),
             each.kind,
             "extracted",
             id=str(uuid.uuid5(uuid.UUID(each.turn["id"]), each.text)),
@@ -94,7 +94,7 @@ def _save(scope: ProjectScope, wanted: Extraction, found: Sequence[Finding]) -> 
             client=wanted.client,
             session=wanted.session,
             task=each.turn["task"],
-            files=subjects.mentioned(wanted.root, each.text),
+            files=subjects.mentioned(wanted.root, each.note),
         )
         for each in found
     ]

@@ -38,6 +38,7 @@ _BREAKS = r"\b\w+ing \S*[`._]\S*(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!
 _BOUND = r"\bbecause (?:the )?`[^`]+`(?: \w+)? (?:can't|cannot|must not|may not) (?:import|depend|call|be)\b"
 _CAUSE = r"^(?:the )?root cause(?: is| was|:)(?: that)? "
 _SYMPTOM = r"^.{0,80}?\b(?:fail\w*|broken|(?:problem|issue|bug) (?:is|was)) (?:because|that) "
+_BEFORE_THE_FIX = r"^[^,]*`[^,]*, but (?:actual(?:ly)?,? |in fact,? )?"  # what our own code assumed
 
 
 def in_reply(turn: Turn) -> Iterator[Finding]:
@@ -77,10 +78,10 @@ def topic(plan: Turn) -> str:
 
 
 def _lesson(sentence: str) -> str:
-    """Without the day's symptom before it."""
+    """Without the day's symptom, or the mistake in the code, before it."""
     if not rx(f"{_MISLEADS}|{_BREAKS}").search(sentence):
         return ""
-    cause = rx(f"{_CAUSE}|{_SYMPTOM}").sub("", sentence)
+    cause = rx(_BEFORE_THE_FIX).sub("", rx(f"{_CAUSE}|{_SYMPTOM}").sub("", sentence))
     lesson = cause if rx(f"{_MISLEADS}|{_BREAKS}").search(cause) else sentence
     lesson = lesson[0].upper() + lesson[1:] if rx(r"[a-z]+ing ", 0).match(lesson) else lesson
     return lesson if _is_a_statement(lesson, 5) else ""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
+
+from controlplane.core.files import write_atomic
 
 FUSED = "com.microsoft"  # onnxruntime's own operators, each a whole step of a transformer
 INPUTS = ("input_ids", "token_type_ids")
@@ -86,3 +89,8 @@ def converted(folder: Path) -> bytes:
     whole = helper.make_graph(graph.nodes, "bert", inputs, outputs, graph.constants)
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
     return bytes(helper.make_model(whole, opset_imports=versions, ir_version=8).SerializeToString())
+
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1])
+    write_atomic(target, converted(target.parent))

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.events import Kind
 from controlplane.core.hooks import Hook, Reply
 from controlplane.core.neutral import quoted
-from controlplane.memory import contradictions, embedding, note_cache, notes, relevance, subjects
+from controlplane.memory import (
+    contradictions,
+    embedding,
+    note_cache,
+    notes,
+    relevance,
+    search_models,
+    subjects,
+)
 from controlplane.memory.note_cache import NoteCache
 from controlplane.memory.notes import Record
 from controlplane.store.journal import memory_sessions, outbox
@@ -22,6 +31,8 @@ MOST = 3
 DEADLINE_SECONDS = 0.2
 READ_CHARACTERS = 2000
 EMBEDDED_CHARACTERS = 240  # the model's time grows with the length, and a request starts with its point
+JUDGED_CHARACTERS = 300  # of a note
+JUDGED_TOKENS = 600
 NOTE_CHARACTERS = 500
 NOTICE_CHARACTERS = 90
 LEAST_CONFIDENCE = 0.15
@@ -44,7 +55,8 @@ def for_prompt(scope: Scope, hook: Hook) -> Reply:
     held = _current_notes(scope) if prompt else None
     if not held or not held.memories:
         return Reply()
-    ranked = held.index.relevant(prompt, _cosines(held, prompt, deadline))
+    cosines = _cosines(held, prompt, deadline)
+    ranked = held.index.relevant(prompt, cosines, partial(_odds, held, prompt, deadline))
     return _recall(scope, hook, held, [held.memories[each] for each in ranked], HEADING)
 
 
@@ -132,9 +144,21 @@ def _cosines(held: NoteCache, prompt: str, deadline: float) -> dict[int, float]:
     model = embedding.loaded(held.model)
     if not model or not held.vectors or len(relevance.words(prompt)) < 2:
         return {}
-    vector = _embedder.submit(model.embed, prompt[:EMBEDDED_CHARACTERS])
+    vector = _in_time(partial(model.embed, prompt[:EMBEDDED_CHARACTERS]), deadline)
+    return note_cache.cosines(held, vector, relevance.NEAR) if vector else {}
+
+
+def _odds(held: NoteCache, prompt: str, deadline: float, texts: list[str]) -> list[float]:
+    if not embedding.loaded(held.model) or not (reranker := search_models.loaded_reranker(held.model)):
+        return []
+    starts = [text[:JUDGED_CHARACTERS] for text in texts]
+    return _in_time(partial(reranker.judge, prompt[:EMBEDDED_CHARACTERS], starts, JUDGED_TOKENS), deadline)
+
+
+def _in_time(work: Callable[[], list[float]], deadline: float) -> list[float]:
+    future = _embedder.submit(work)
     try:
-        return note_cache.cosines(held, vector.result(deadline - time.monotonic()), relevance.NEAR)
+        return future.result(deadline - time.monotonic())
     except TimeoutError:
-        vector.cancel()
-        return {}
+        future.cancel()
+        return []

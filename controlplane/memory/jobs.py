@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import time
 
-from controlplane.memory import briefing, claiming, embedding, indexing, note_cache, overlap_notices
+from controlplane.memory import (
+    briefing,
+    claiming,
+    embedding,
+    indexing,
+    note_cache,
+    overlap_notices,
+    search_models,
+)
 from controlplane.memory.extraction import job
 from controlplane.store.journal import file_claims as local_claims
 from controlplane.store.journal import memory_sessions
@@ -27,10 +35,10 @@ def refresh_notes(scope: ProjectScope) -> None:
 
 
 def embed(scope: ProjectScope) -> bool:
-    """Also keeps the model ready for prompts, if there are memories to compare them with."""
+    """Also keeps the models ready for prompts, if there are memories to compare them with."""
     more = indexing.embed_waiting(scope, BATCH)
-    if (held := note_cache.held(scope)) and held.vectors:
-        embedding.load(scope, held.model)
+    if (held := note_cache.held(scope)) and held.vectors and embedding.load(scope, held.model):
+        search_models.reranker(scope, held.model)
     return more
 
 
@@ -50,6 +58,7 @@ JOBS: tuple[Job, ...] = (
     Job("related tasks", "sync", 5, briefing.refresh_tasks),
     Job("extraction", "sync", 1, job.by_rules, on_flush=True),
     Job("embedding", "slow", 2, embed),
+    Job("unused models", "local", 60, search_models.release_unused),
     Job("extraction by a model", "slow", 2, job.by_model),
     Job("memory upkeep", "slow", 3600, tidy),
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 NEAR = 0.25  # a lower cosine counts as none
@@ -18,6 +18,12 @@ SHORTLIST = 20
 RARE = 3  # a term that more memories have counts for less
 MOSTLY = 0.5  # of the prompt's words: enough without any cosine
 QUOTED = 3  # so many pairs of neighbouring words are enough too, as in a pasted error
+DOUBTFUL = (0.4, 0.7)  # between these scores the reranker has a say
+JUDGED = 3
+ODDS_WEIGHT = 0.03
+EVEN_ODDS, LEAST_ODDS = -3.5, -8.0  # in its log odds: what changes nothing, and what counts most against
+
+Judge = Callable[[list[str]], Sequence[float]]  # log odds that each text bears on the prompt, or none
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d{3,}")
 _TOKEN = re.compile(r"[\w./-]+")
@@ -77,6 +83,10 @@ def _pairs(text: str) -> set[str]:
     return {" ".join(pair) for pair in pairwise(_stems(text)) if not _ROUTINE_STEMS.issuperset(pair)}
 
 
+def _best_first(scores: Mapping[int, float]) -> list[int]:
+    return sorted(scores, key=lambda position: (-scores[position], position))
+
+
 class Index:
     """Texts, known by their position."""
 
@@ -90,7 +100,7 @@ class Index:
             for name in names(text) | words(" ".join(_WARNED_OFF.findall(text))) - _ROUTINE_STEMS:
                 self._named[name].append(position)
 
-    def relevant(self, prompt: str, cosines: Mapping[int, float]) -> list[int]:
+    def relevant(self, prompt: str, cosines: Mapping[int, float], judge: Judge | None = None) -> list[int]:
         """Best first, for the `point` of a prompt. `cosines` need hold only those that are at least NEAR."""
         asked, pairs = words(prompt), _pairs(prompt)
         is_long, whole = len(asked) > LONG, sum(map(self._weight, asked))
@@ -98,7 +108,7 @@ class Index:
         holders = (self._named.get(name, ()) for name in names(prompt) | asked)
         named = {position for held in holders if len(held) <= RARE for position in held}
         closest = sorted(cosines, key=cosines.__getitem__, reverse=True)[:SHORTLIST]
-        scores = {}
+        scores, sure = {}, set()
         for position in {*self.near(prompt), *closest, *named}:
             common, text = shared.get(position, 0), self._texts[position]
             phrases = len(pairs & _pairs(text))
@@ -108,15 +118,26 @@ class Index:
             telling = (asked & words(text)) - _ROUTINE_STEMS
             by_words = len(telling) >= 2 and common >= MOSTLY * whole
             by_name = position in named and not is_long
-            if score >= ENOUGH or by_words or by_name or (phrases >= QUOTED and len(telling) > QUOTED):
-                scores[position] = score
-        ranked = sorted(scores, key=lambda position: (-scores[position], position))
+            scores[position] = score
+            if by_words or by_name or (phrases >= QUOTED and len(telling) > QUOTED):
+                sure.add(position)
+        if judge:
+            self._weigh(scores, judge)
+        ranked = [each for each in _best_first(scores) if scores[each] >= ENOUGH or each in sure]
         return [position for position in ranked if scores[position] >= scores[ranked[0]] - RUNNER_UP]
+
+    def _weigh(self, scores: dict[int, float], judge: Judge) -> None:
+        """A cosine says that two texts share a topic. The reranker reads whether one speaks to the other."""
+        doubtful = [each for each in _best_first(scores) if DOUBTFUL[0] <= scores[each] < DOUBTFUL[1]]
+        odds = judge([self._texts[each] for each in doubtful[:JUDGED]]) if doubtful else []
+        for position, given in zip(doubtful, odds, strict=False):
+            scores[position] += ODDS_WEIGHT * (max(given, LEAST_ODDS) - EVEN_ODDS)
+        for position in doubtful[JUDGED:] if odds else ():  # none gains by not being read
+            del scores[position]
 
     def near(self, text: str) -> list[int]:
         """The texts with most of its words."""
-        shared = self._shared(words(text))
-        return sorted(shared, key=lambda position: (-shared[position], position))[:SHORTLIST]
+        return _best_first(self._shared(words(text)))[:SHORTLIST]
 
     def _shared(self, asked: Iterable[str]) -> dict[int, float]:
         shared: dict[int, float] = defaultdict(float)

@@ -5,13 +5,15 @@ They are for English, so a project that names another embedding model has neithe
 
 from __future__ import annotations
 
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from controlplane.core.files import write_atomic
+from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line
 from controlplane.memory import embedding
 from controlplane.store.journal import cache
@@ -22,6 +24,7 @@ RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 WEIGHTS = "model.safetensors"
 GRAPH = "graph-1.onnx"  # what `bert` makes of them
 TOKENIZER = "tokenizer.json"
+UNUSED_SECONDS = 600  # then the worker lets one go
 _FAILURE = "memory.search-models-failure"
 
 _threads = ThreadPoolExecutor(4, "rerank")
@@ -63,10 +66,15 @@ class Models:
 
     whole: embedding.Model  # for memories, and for whole texts that have no passages
     passages: embedding.Model | Bert | None
-    reranker: Bert | None
+    reranker_folder: Path | None
+
+    @property
+    def reranker(self) -> Bert | None:
+        """Opened only now, since embedding has no use for it."""
+        return _open(RERANKER, self.reranker_folder) if self.reranker_folder else None
 
 
-_loaded: dict[Path, Bert] = {}
+_loaded: dict[Path, tuple[Bert, float]] = {}  # with the time of its last use
 
 
 def for_passages(name: str) -> str:
@@ -82,7 +90,34 @@ def load(scope: ProjectScope, name: str, *, download: bool = False) -> Models | 
         return Models(whole, whole, None)
     if download and not is_ready(scope) and is_due(scope):
         _prepare(scope)
-    return Models(whole, _open(scope, RETRIEVER), _open(scope, RERANKER))
+    return Models(whole, _open(RETRIEVER, _folder(scope, RETRIEVER)), _folder(scope, RERANKER))
+
+
+def release_unused(_scope: ProjectScope) -> None:
+    unused = [key for key, (_, at) in _loaded.copy().items() if time.monotonic() - at >= UNUSED_SECONDS]
+    for folder in unused:
+        _loaded.pop(folder, None)
+    if unused:
+        _give_back_memory()
+
+
+def _give_back_memory() -> None:
+    """Otherwise glibc keeps much of what a model took, or needed only while it was read."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def reranker(scope: ProjectScope, name: str) -> Bert | None:
+    """Opens it, if it is on this machine and fits the project's embedding model."""
+    return _open(RERANKER, _folder(scope, RERANKER)) if name == embedding.DEFAULT_MODEL else None
+
+
+def loaded_reranker(name: str) -> Bert | None:
+    """For a hook, which cannot wait for it to be opened."""
+    held = (model for model, _ in _loaded.copy().values() if model.name == RERANKER)
+    return next(held, None) if name == embedding.DEFAULT_MODEL else None
 
 
 def is_ready(scope: ProjectScope) -> bool:
@@ -117,25 +152,28 @@ def _prepare(scope: ProjectScope) -> None:
             if not given:
                 embedding.download(name, [WEIGHTS], folder)
             _convert(folder)
-        except Exception as error:  # the hub, safetensors and onnx share no base class
+        except Exception as error:  # the hub's errors share no base class
             why = f"{name} could not be loaded ({one_line(str(error), 160)})"
             cache.put(scope.journal, scope.project.id, _FAILURE, {"why": why, "at": time.time()})
 
 
 def _convert(folder: Path) -> None:
-    from controlplane.memory import bert
+    """In a process of its own, since for a moment it takes four times the model's size."""
+    command = [sys.executable, "-I", "-m", "controlplane.memory.bert", str(folder / GRAPH)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise ControlplaneError(done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}")
 
-    write_atomic(folder / GRAPH, bert.converted(folder))
 
-
-def _open(scope: ProjectScope, name: str) -> Bert | None:
-    folder = _folder(scope, name)
-    if folder not in _loaded and (folder / GRAPH).exists():
+def _open(name: str, folder: Path) -> Bert | None:
+    model, _ = _loaded.get(folder, (None, 0))
+    if not model and (folder / GRAPH).exists():
         import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # it would keep the room of the longest texts
         try:
             session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
             tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
@@ -144,5 +182,8 @@ def _open(scope: ProjectScope, name: str) -> Bert | None:
             return None
         tokenizer.no_padding()
         tokenizer.enable_truncation(embedding.MAX_TOKENS)
-        _loaded[folder] = Bert(name, tokenizer, session)
-    return _loaded.get(folder)
+        model = Bert(name, tokenizer, session)
+        _give_back_memory()
+    if model:
+        _loaded[folder] = model, time.monotonic()
+    return model

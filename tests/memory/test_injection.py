@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -6,7 +7,16 @@ import pytest
 from controlplane.core.events import Event, Kind
 from controlplane.core.hooks import Hook, Moment
 from controlplane.core.tasks import TaskContext
-from controlplane.memory import briefing, hooks, injection, jobs, note_cache, relevance, service
+from controlplane.memory import (
+    briefing,
+    hooks,
+    injection,
+    jobs,
+    note_cache,
+    relevance,
+    search_models,
+    service,
+)
 from controlplane.store.postgres import connection
 from controlplane.worker.delivery import deliver_all
 from tests.support.memories import add_task, fire, prompt
@@ -129,6 +139,41 @@ def test_a_restore_names_related_work(scope):
 def test_what_counts_as_evidence(asked, cosine, given):
     index = relevance.Index(["A merge needs two approvals, and a lockfile from pnpm, not npm."])
     assert bool(index.relevant(relevance.point(asked), {0: cosine})) is given
+
+
+@pytest.mark.parametrize(
+    ("cosine", "odds", "given"),
+    [
+        (0.5, [], True),
+        (0.5, [-8], False),
+        (0.4, [], False),
+        (0.4, [2], True),
+        (0.2, [9], False),
+        (0.8, [-11], True),
+    ],
+)
+def test_the_reranker_decides_only_what_is_in_doubt(cosine, odds, given):
+    index = relevance.Index(["A merge needs two approvals."])
+    assert (
+        bool(index.relevant("Who gives the approvals for a release?", {0: cosine}, lambda _: odds)) is given
+    )
+
+
+def test_a_worker_lets_unused_models_go_and_keeps_those_for_prompts(scope, model, monkeypatch):
+    def held():
+        return {each.name for each, _ in search_models._loaded.values()}
+
+    service.remember(scope, REFUNDS)
+    jobs.embed(scope)
+    note_cache.refresh(scope)
+    search_models.release_unused(scope)
+    assert held() == {search_models.RETRIEVER, search_models.RERANKER}
+    monkeypatch.setattr(search_models, "UNUSED_SECONDS", 0)
+    search_models.release_unused(scope)
+    assert held() == set() and REFUNDS in prompt(scope, ASKED)
+    jobs.embed(scope)
+    assert held() == {search_models.RERANKER}
+    assert injection._odds(note_cache.held(scope), ASKED, time.monotonic() + 30, [REFUNDS])[0] > -3
 
 
 @pytest.mark.parametrize("asked", ["commit and push", "/github-pr-review", "ok, run the tests again"])

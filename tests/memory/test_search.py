@@ -297,6 +297,16 @@ def test_vectors_of_whole_texts_serve_until_there_are_passages_and_then_stay(sco
     assert sql(scope, "SELECT model, vector::text FROM embeddings") == wholes
 
 
+def test_weights_are_converted_in_another_process_which_says_why_not(model, tmp_path):
+    with pytest.raises(ControlplaneError, match=r"No such file .*config\.json"):
+        search_models._convert(tmp_path)
+    real = embedding.cached_folder(search_models.RERANKER)
+    for name in ("config.json", search_models.WEIGHTS, search_models.TOKENIZER):
+        (tmp_path / name).symlink_to(real / name)
+    search_models._convert(tmp_path)
+    assert (tmp_path / search_models.GRAPH).stat().st_size == (real / search_models.GRAPH).stat().st_size
+
+
 def test_a_mistyped_person_is_refused(scope):
     with pytest.raises(ControlplaneError, match=r"No member is called `dve`\. There are: dev"):
         found(scope, "cache", person="dve")

@@ -24,6 +24,9 @@ def embed_waiting(scope: ProjectScope, limit: int) -> bool:
         waiting = vectors.waiting(
             db, project, audiences, search_models.for_passages(name), limit, passages=True
         )
+    downloads = not search_models.is_ready(scope) and search_models.is_due(scope)
+    if len(waiting) == limit or (waiting and downloads):
+        catch_up(scope)  # prompts need the memories' vectors, so these wait for no backlog and no download
     lacking = embedding.loaded(name) and not search_models.is_ready(scope)  # as after a first search
     if not (models := search_models.load(scope, name, download=True) if waiting or lacking else None):
         return False

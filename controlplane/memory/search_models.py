@@ -151,6 +151,8 @@ def _prepare(scope: ProjectScope) -> None:
         try:
             if not given:
                 embedding.download(name, [WEIGHTS], folder)
+            elif not (folder / WEIGHTS).exists():
+                raise ControlplaneError(f"there is no {folder / WEIGHTS}")
             _convert(folder)
         except Exception as error:  # the hub's errors share no base class
             why = f"{name} could not be loaded ({one_line(str(error), 160)})"

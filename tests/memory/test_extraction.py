@@ -186,7 +186,7 @@ def test_extracted_items_are_unconfirmed_and_never_come_back(scope, moment):
         ),
         (
             "message",
-            "Root cause: `load_rows` expects a cascade, but SQLite ignores foreign keys unless a pragma is set.",
+            "Root cause: `load` needs a cascade, but SQLite ignores foreign keys unless a pragma is set.",
             "SQLite ignores foreign keys unless a pragma is set.",
         ),
     ],

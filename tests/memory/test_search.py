@@ -1,4 +1,5 @@
 import json
+import socket
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from controlplane.core import dates
 from controlplane.core.errors import ControlplaneError
-from controlplane.memory import embedding, jobs, retrieval, search_models, service, words
+from controlplane.memory import embedding, jobs, note_cache, retrieval, search_models, service, words
 from controlplane.store.postgres import vectors
 from tests.support.memories import add_checkpoint, add_task, add_turn, found, insert, sql
 
@@ -251,6 +252,21 @@ def test_without_the_model_search_is_lexical_and_says_so(scope, tmp_path):
     assert sql(scope, "SELECT vector FROM embeddings") == [{"vector": None}]
 
 
+def test_a_hub_that_never_answers_is_given_up(scope, tmp_path, monkeypatch):
+    from huggingface_hub import constants, hf_api
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(embedding, "HUB_SECONDS", 0.1)
+    monkeypatch.setattr(embedding, "_loaded", {})
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    scope.home.settings.write_text("")
+    service.remember(scope, PICTURES)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(hf_api.api, "endpoint", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert found(scope, "thumbnails") == [PICTURES]
+    assert "timed out" in service.search_state(scope)
+
+
 def test_automation_downloads_nothing(scope, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     scope.home.settings.write_text("")
@@ -305,6 +321,15 @@ def test_weights_are_converted_in_another_process_which_says_why_not(model, tmp_
         (tmp_path / name).symlink_to(real / name)
     search_models._convert(tmp_path)
     assert (tmp_path / search_models.GRAPH).stat().st_size == (real / search_models.GRAPH).stat().st_size
+
+
+def test_memories_are_embedded_before_a_backlog_of_later_turns(scope, model):
+    memory = service.remember(scope, PICTURES, origin="extracted")["id"]
+    sql(scope, "UPDATE memories SET private = true")
+    for number in range(jobs.BATCH + 1):
+        add_turn(scope, f"Step {number} is done.")
+    assert jobs.embed(scope)
+    assert list(note_cache.refresh(scope).vectors) == [memory]
 
 
 def test_a_mistyped_person_is_refused(scope):

@@ -29,8 +29,8 @@ _POINTS = (
 )
 # It is about one moment, or is not sure.
 _PASSES = (
-    r"\b(?:for now|(?<!from )now|just (?:added|made|did|ran)|this time|today|yesterday|currently"
-    r"|current|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
+    r"\b(?:for now|(?<!from )now|just (?:added|made|did|ran)|this time|today|yesterday|current(?:ly)?"
+    r"|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
     r"|not sure|don't (?:know|think|see|care)|maybe|perhaps|might|probably|likely|seems?|i guess|whether"
     r"|lines? \d+|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}|(?:the|your|my) (?:pr|changes?|plan|fix|diff))\b"
     r"|#\d|\.\w{1,4}:\d|/(?:Users|home|tmp|var/folders)/.*/|[?:]\W*$"

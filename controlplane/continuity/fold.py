@@ -21,7 +21,6 @@ from controlplane.core.events import Kind
 MAX_TURNS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 1000, 200, 30, 12
 MAX_ANSWERS, TURN_FILES = 60, 50
 CURRENT_TEXT, EARLIER_TEXT, REPORT = 3000, 700, 1400
-TYPED_NAMES = 2000  # a longer prompt is mostly a pasted log, so only its opening has names that matter
 TALK_TURNS = 3  # a discussion is a task
 EARLIER = "earlier:"  # before the id of a todo that another session made
 DONE_STAGES = ("done", "complete", "completed", "finished")
@@ -67,7 +66,6 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
     state.said_next, state.thought, state.resolved = "", "", []
     state.planning = "planning" in entry
     _begin_turn(state, text, entry.get("id", ""))
-    trail.note_names(state, text, TYPED_NAMES if len(text) <= TYPED_NAMES else TYPED_NAMES // 4)
     plans.hear_request(state, text)
     if not speaker.agent:
         terms.heed(state, entry, speaker)
@@ -172,7 +170,6 @@ def _answer(state: State, entry: Entry, _: Speaker) -> None:
     others = [each for each in state.answers if (each["question"], each["answer"]) != (question, text)]
     state.answers = [*others, Answer(question=question, answer=text, turn=state.requests)][-MAX_ANSWERS:]
     _count_call(state)
-    trail.note_names(state, f"{question} {text}")
 
 
 def _note_files(state: State, paths: list[str]) -> None:

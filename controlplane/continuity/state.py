@@ -33,7 +33,6 @@ class Turn(TypedDict):
     calls: int
     event: NotRequired[str]  # the id of the request in the archive
     cut_short: NotRequired[bool]  # the next request came before the agent had finished
-    names: NotRequired[list[str]]  # of the files and symbols in its talk, the latest first
 
 
 class Instruction(TypedDict):

@@ -6,12 +6,12 @@ import re
 
 from controlplane.continuity import excerpts
 from controlplane.continuity.entries import Entry
-from controlplane.continuity.state import Move, State
+from controlplane.continuity.state import Move, State, Turn
 from controlplane.core.events import TURNED_DOWN
 
-MAX_SAID, MAX_DONE, MAX_READ, MAX_NAMES = 24, 30, 30, 60
+MAX_SAID, MAX_DONE, MAX_READ = 24, 30, 30
 MESSAGE, COMMAND = 1800, 240  # characters
-SCANNED = 6000  # of a text, for names
+TYPED = 2000  # a longer prompt is mostly a pasted log, so only its opening has names that matter
 NARRATION = 140  # a shorter message mostly announces the next call
 _SIGN = re.compile(
     r"[A-Z_.](?:(?<=[a-z][A-Z])|(?<=\w[_.])[a-zA-Z])[^ ]{0,150}"
@@ -31,7 +31,6 @@ def said(state: State, text: str) -> None:
     if len(state.said) > MAX_SAID:
         older = state.said[:-6]
         state.said.remove(next((each for each in older if len(each["text"]) < NARRATION), older[0]))
-    note_names(state, text)
 
 
 def did(state: State, entry: Entry, failed: bool) -> None:
@@ -58,10 +57,12 @@ def did(state: State, entry: Entry, failed: bool) -> None:
     del state.done[:-MAX_DONE]
 
 
-def note_names(state: State, text: str, limit: int = SCANNED) -> None:
-    if found := names(text[:limit]):
-        turn = state.turns[-1]
-        turn["names"] = list(found | dict.fromkeys(turn.get("names", ())))[:MAX_NAMES]
+def names_of(state: State, turn: Turn) -> dict[str, None]:
+    """Those in what is kept of its talk, the latest first."""
+    number, request = turn["number"], turn["request"]
+    talk = [turn["answer"], *(each["text"] for each in state.said[::-1] if each["turn"] == number)]
+    talk += [f"{each['question']} {each['answer']}" for each in state.answers[::-1] if each["turn"] == number]
+    return names(" ".join([*talk, request if len(request) <= TYPED else request[: TYPED // 4]]))
 
 
 def names(text: str) -> dict[str, None]:

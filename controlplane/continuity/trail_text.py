@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import dropwhile, groupby
 
-from controlplane.continuity import excerpts, failures, outline, plans
+from controlplane.continuity import excerpts, failures, outline, plans, trail
 from controlplane.continuity.budget import Page, size
 from controlplane.continuity.gitstate import some
 from controlplane.continuity.state import Move, State
@@ -121,7 +121,9 @@ class TrailWriter:
             latest = turn is state.turns[-1]
             asked = excerpts.opening(turn["request"], 44)
             about = "This turn" if latest else f'Turn {turn["number"]}, "{asked}"'
-            new = [name for name in turn.get("names", ()) if name not in shown][: TURN_NAMES * (1 + latest)]
+            new = [name for name in trail.names_of(state, turn) if name not in shown][
+                : TURN_NAMES * (1 + latest)
+            ]
             while new and size(line := f"- {about}: {', '.join(new)}") > room:
                 new.pop()
             if new:

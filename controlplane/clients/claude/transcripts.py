@@ -12,7 +12,13 @@ from controlplane.clients.reading import dated, first_records, first_sighting, k
 from controlplane.core.events import TURNED_DOWN, Event, Kind
 from controlplane.core.transcripts import Origin
 
-IGNORED: tuple[bytes, ...] = (b"progress", b"file-history-", b"api-request")
+IGNORED: tuple[bytes, ...] = (
+    b"progress",
+    b"file-history-",
+    b"api-request",
+    b"last-prompt",
+    b"permission-mode",
+)
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _REFUSED = "The user doesn't want to "
 _FEEDBACK = "the user said:\n"

@@ -17,7 +17,11 @@ from controlplane.core.transcripts import Origin
 
 Reader = Callable[[Record, Record], list[Event]]
 
-IGNORED: tuple[bytes, ...] = (b"world_state", b"additional_tools")
+_MESSAGE = b'response_item","payload":{"type":"message","role":'
+IGNORED: tuple[bytes, ...] = (
+    *(b"world_state", b"additional_tools", _MESSAGE + b'"assistant"', _MESSAGE + b'"developer"'),
+    b'response_item","payload":{"type":"reasoning","summary":[]',
+)
 
 
 def events(record: Record, carried: Record) -> list[Event]:

@@ -78,7 +78,7 @@ _DOUBTFUL = (
 # A firm word about one moment.
 _FOR_ONCE = (
     rf"^(?:{FILLER}\W+)*(?:(?:don'?t|do not) (?:forget|bother|do (?:that|it|this)\W*$)|never ?mind"
-    r"|let'?s not worry)"
+    r"|let'?s not worry|(?:don'?t|do not) give it an?\b)"
 )
 # No wish, though it has the words of one: a question without its mark, a lead-in, or a piece of work to do.
 _NO_WISH = (
@@ -90,8 +90,10 @@ _NO_WISH = (
 # A reviewer's finding that was pasted to be dealt with, and one that only suggests.
 _FINDING = r"(?m)^\W*(?:low|medium|high|critical) severity\W*$"
 _SUGGESTS = r"(?<!\bi )(?<!\bwe )(?<!\byou )(?<!\bit )\b(?:would|could|might) \w[^,;]* and avoid\b"
-# What is kept is the thing that this very sentence asks for.
-_PLACES_IT = r"\b(?:create|write|make|add) an? .* keep it (?:in|under|at)\b"
+# Of the thing in hand: where what is asked for shall lie, or a step with no object that can be left out.
+_OF_THIS_ONE = (
+    r"\b(?:create|write|make|add) an? .* keep it (?:in|under|at)\b|^(?:yes|yeah|ok)\b.*\bneed to \w+\W*$"
+)
 # "Don't edit it" means nothing without the sentence before.
 _REFERS_BACK = r"^[^/`]*\b(?:touch|edit|modify|change|leave)(?: (?:it|them|that|those)\b[^/`]*|\W*)$"
 _ASKS = (
@@ -117,13 +119,13 @@ def kept(prompt: str) -> Kept:
         asks_about = reading.endswith("?") and not rx(_ASKS).search(reading)
         if "avoid" in reading:
             reading = rx(_SUGGESTS).sub("", reading)
-        if not asks_about and rx(_FIRM).search(reading) and not rx(_FOR_ONCE).match(reading):
+        if not asks_about and _has(_FIRM, reading) and not rx(_FOR_ONCE).match(reading):
             if number and rx(_REFERS_BACK).search(reading) and rx(_PATH).search(own[number - 1].reading):
                 firm.setdefault(own[number - 1].words, sure)
             firm[words] = sure
         elif asks_about or not (short or (sure and rx(rf"{LABEL}: ").match(reading))):
             continue
-        elif rx(_LASTING).search(reading) and not rx(f"{_FOR_ONCE}|{_PLACES_IT}").search(reading):
+        elif _has(_LASTING, reading) and not rx(f"{_FOR_ONCE}|{_OF_THIS_ONE}").search(reading):
             firm.setdefault(words, False)
         elif sure and _may_be_a_wish(reading):
             remarks[words] = None
@@ -136,7 +138,10 @@ def kept(prompt: str) -> Kept:
     )
 
 
+def _has(wordings: str, reading: str) -> bool:
+    """None begins inside a word or at a plain space, and not trying them there saves most of the time."""
+    return bool(rx(rf"(?:(?<!\w)|(?=[^\w ]| - ))(?:{wordings})").search(reading))
+
+
 def _may_be_a_wish(reading: str) -> bool:
-    return (
-        len(reading.split()) > 2 and bool(rx(_DOUBTFUL).search(reading)) and not rx(_NO_WISH).search(reading)
-    )
+    return len(reading.split()) > 2 and _has(_DOUBTFUL, reading) and not rx(_NO_WISH).search(reading)

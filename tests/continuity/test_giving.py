@@ -6,6 +6,7 @@ from controlplane.continuity import giving, service
 from controlplane.core.errors import ControlplaneError, RejectedError
 from controlplane.core.purges import Purge
 from controlplane.store.postgres import purges, transfer
+from controlplane.worker import searches
 from tests.support.desks import commit, git
 
 PLAN = "# Parquet\n\n## Steps\n1. Write the writer\n2. Write the zebra reader\n"
@@ -30,9 +31,10 @@ def hand(desk, who, note=NOTE):
 
 
 def readable(desk):
-    """All of the task's tables that this login gets, with no help from the product's own filters."""
-    tables = ("tasks", "task_checkpoints", "checkpoint_details", "task_handoffs", "events", "search_entries")
-    return str([desk.query(f"SELECT * FROM {table}") for table in tables])
+    """All of every table and view that this login gets, with no help from the product's own filters."""
+    tables = desk.query("""SELECT relname FROM pg_class WHERE relkind IN ('r', 'v', 'm')
+        AND relnamespace = current_schema()::regnamespace AND has_table_privilege(oid, 'SELECT')""")
+    return str([desk.query(f"SELECT * FROM {table['relname']}") for table in tables])
 
 
 def test_the_colleague_gets_the_note_and_the_thread_and_the_giver_hears_of_it(desk, colleague):
@@ -87,6 +89,9 @@ def test_nobody_else_can_read_what_was_handed_over(desk, colleague):
     assert all(words in readable(ben) for words in ("cat is ill", "zebra", "okapi"))
     assert "dog is ill" not in readable(ben)
     assert not any(words in readable(cy) for words in ("cat is ill", "zebra", "okapi"))
+    for words in ("zebra", "okapi", "cat is ill"):
+        assert words not in str(searches.search(cy.scope, words, 10, {}))
+    assert "cat is ill" in str(searches.search(desk.scope, "cat is ill", 10, {}))
     with pytest.raises(ControlplaneError, match="--take"):
         service.resume(cy.scope, "parquet", cy.agent().begin("Take it.").id)
 

@@ -82,6 +82,9 @@ def test_what_is_no_wish_is_not_kept(prompt):
         ("I would write it in Go and avoid new dependencies.", True),
         ("Stale cache\n\nLow Severity\n\nFix it, but don't touch src/cache.py.", True),
         ("Could we write a summary of the options but keep it in the repo.", False),
+        ("yes, but we don't need to commit", False),
+        ("yes, but we don't need to commit the design doc", True),
+        ("Also don't give it a number", False),
     ],
 )
 def test_which_of_their_like_bind(prompt, binds):

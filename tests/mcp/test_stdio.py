@@ -57,7 +57,7 @@ def test_each_client_s_calls_are_bound_to_their_sessions(user):
 def test_outside_a_project_it_is_quiet_and_records_nothing(repo, user_home):
     async def conversation(client):
         assert not client.instructions
-        assert len((await client.list_tools()).tools) == 10
+        assert len((await client.list_tools()).tools) == 12
         refusal = await client.call_tool("remember", {"text": "A fact"})
         assert refusal.is_error and "controlplane init" in refusal.content[0].text
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from controlplane.core.git import Git
@@ -42,9 +42,7 @@ def of_turn(scope: ProjectScope, turn: Turn, root: str) -> list[File]:
     )
     changes = _without_copies(scope, turn, [each for each in changes if each.path not in ignored])
     files = list(_read(scope, root, changes))
-    removed = [hunk for file in files for hunk in _hunks(file.after, file.before)]
-    for file in files:
-        _disown(file, removed)
+    disown_moved(files)
     if files := [file for file in files if file.written]:
         moves = (each for each in turns.changes(scope.journal, turn.number) if each.what == What.REF)
         tips = {"HEAD", *(side.content for each in moves for side in (each.before, each.after) if side)}
@@ -56,6 +54,17 @@ def of_turn(scope: ProjectScope, turn: Turn, root: str) -> list[File]:
                 if file.written and lines != file.before and not fresh.isdisjoint(lines):
                     _disown(file, _hunks(file.before, lines))
     return [file for file in files if file.written]
+
+
+def compared(path: str, old: list[str], new: list[str]) -> File:
+    before, after = [*map(content.bare, old)], [*map(content.bare, new)]
+    return File(path, new, before, after, _added(before, after))
+
+
+def disown_moved(files: list[File]) -> None:
+    removed = [hunk for file in files for hunk in _hunks(file.after, file.before)]
+    for file in files:
+        _disown(file, removed)
 
 
 def _without_copies(scope: ProjectScope, turn: Turn, changes: list[Change]) -> list[Change]:
@@ -89,12 +98,11 @@ def _read(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[Fil
     for change in chosen:
         old, new = (content.split(next(contents)) if v else [] for v in (change.before, change.after))
         if old is not None and new is not None:
-            before, after = [*map(content.bare, old)], [*map(content.bare, new)]
-            written = set() if change.doubt or change.undone else added(before, after)
-            yield File(os.path.relpath(change.path, root), new, before, after, written)
+            file = compared(os.path.relpath(change.path, root), old, new)
+            yield replace(file, written=set()) if change.doubt or change.undone else file
 
 
-def added(before: Sequence[str], after: Sequence[str]) -> set[int]:
+def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:
     found = set()
     for step, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
         if step != "equal":
@@ -104,7 +112,7 @@ def added(before: Sequence[str], after: Sequence[str]) -> set[int]:
 
 
 def _hunks(before: Sequence[str], after: Sequence[str]) -> list[Sequence[str]]:
-    return [after[each.start : each.stop] for each in content.stretches(added(before, after))]
+    return [after[each.start : each.stop] for each in content.stretches(_added(before, after))]
 
 
 def _disown(file: File, hunks: Sequence[Sequence[str]]) -> None:

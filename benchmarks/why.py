@@ -14,6 +14,7 @@ from collections import Counter
 
 from controlplane.core.git import Git
 from controlplane.vault.lines import content, matching, recording, writing
+from controlplane.vault.lines.other_files import OtherFiles
 
 KEY = "benchmark"
 
@@ -28,24 +29,17 @@ def main() -> None:
     git = Git(given.repository)
     turns = git.run("rev-list", "--no-merges", f"-{given.commits}", "HEAD").text.split()[::2]
     rows = [(commit, each) for commit in turns for each in _writings(git, commit, given.suffix)]
-    now = {
-        content.hashed(KEY, path): path
-        for path in git.run("ls-tree", "-rz", "--name-only", "HEAD").text.split("\0")
-    }
-    touched = git.run("diff", "-z", "--name-only", turns[-1], "HEAD").text.split("\0")
-    paths = sorted({path for path in touched if path and path.endswith(given.suffix)} & {*now.values()})
+    touched = git.run("diff", "-z", "--name-only", "--diff-filter=d", turns[-1], "HEAD").text.split("\0")
+    paths = [path for path in touched if path and path.endswith(given.suffix)]
     seen, seconds = Counter[str](), 0.0
-
-    def text_of(path: str) -> matching.Text:
-        return matching.Text(KEY, path, _lines(git, f"HEAD:{path}"))
-
     for path in random.Random(given.seed).sample(paths, min(given.files, len(paths))):
         blamed = git.run("blame", "-w", "--porcelain", "HEAD", "--", path, timeout=60).text
-        began, text = time.process_time(), text_of(path)
+        lines, began = _lines(git, f"HEAD:{path}"), time.process_time()
+        text = matching.Text(KEY, path, lines)
         telling = set(text.telling())
         near = [row for row in rows if row[1].path == text.path or not telling.isdisjoint(row[1].lines)]
         found = matching.authors(
-            text, [row[1] for row in near], lambda p: text_of(now[p]).lines if p in now else ()
+            text, [row[1] for row in near], OtherFiles(given.repository, KEY, path, lines)
         )
         seconds += time.process_time() - began
         for commit, number in re.findall(r"(?m)^([0-9a-f]{40}) \d+ (\d+)", blamed):

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 
 from controlplane.continuity.briefing import STALE_SECONDS
-from controlplane.core import git
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.neutral import inert, quoted
 from controlplane.core.paths import within
@@ -20,6 +17,7 @@ from controlplane.store.postgres import activity, written_lines
 from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.scope import Scope
 from controlplane.vault.lines import content, matching, recording
+from controlplane.vault.lines.other_files import OtherFiles, lines_at
 from controlplane.vault.snapshots.hooks import root_of
 from controlplane.worker import delivery
 
@@ -73,7 +71,7 @@ def of(scope: Scope, place: str, cwd: str) -> list[Reason]:
             only = text.lines[wanted.start] if len(wanted) == 1 else None
             rows = written_lines.like(db, project, text.path, telling[:MAX_TELLING], only, MAX_WRITINGS)
             writings = [matching.Writing(row["path"], row["lines"], set(row["written"])) for row in rows]
-            authors = matching.authors(text, writings, _worktree(root, key))
+            authors = matching.authors(text, writings, OtherFiles(root, key, path, lines))
             found = {number: rows[index] for number, index in authors.items() if number in wanted} | found
         by_task: dict[str, dict[int, Row]] = {}
         for number, row in sorted(found.items()):
@@ -107,37 +105,13 @@ def _opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
         raise ControlplaneError(f"{shown} is outside this worktree.")
     if not os.path.isfile(path):
         raise ControlplaneError(f"{shown} is {'not a file' if os.path.exists(path) else 'not there'}.")
-    if (lines := _lines(path)) is None:
+    if (lines := lines_at(path)) is None:
         raise ControlplaneError(f"{shown} is binary or over 1 MB, so its lines are not recorded.")
     first, last = (int(parts[2]), int(parts[3] or parts[2])) if parts else (1, len(lines))
     if parts and not 1 <= first <= min(last, len(lines)):
         asked = f"line {first}" if first == last else f"lines {first} to {last}"
         raise ControlplaneError(f"{shown} has no {asked}: it has {counted(len(lines), 'line')}.")
     return os.path.relpath(path, root), lines, range(first, last + 1)
-
-
-def _lines(path: str) -> list[str] | None:
-    with open(path, "rb") as file:
-        data = file.read(content.MAX_BYTES + 1)
-    return content.split(data) if len(data) <= content.MAX_BYTES else None
-
-
-def _worktree(root: str, key: str) -> Callable[[int], Collection[int]]:
-    """From the hash of a path to those of the lines that the file has now."""
-
-    @cache
-    def paths() -> dict[int, str]:
-        listed = git.ask(root, "ls-files", "-coz", "--exclude-standard", timeout=30) or ""
-        return {content.hashed(key, name): f"{root}/{name}" for name in listed.split("\0")}
-
-    @cache
-    def lines_of(path: int) -> Collection[int]:
-        with suppress(OSError):
-            if os.path.isfile(name := paths().get(path, "")):
-                return {content.hashed(key, content.concealed(line)) for line in _lines(name) or ()}
-        return ()
-
-    return lines_of
 
 
 def _reason(db: Connection, project: str, task: str, lines: dict[int, Row]) -> Reason | None:

@@ -11,6 +11,7 @@ import pytest
 
 from controlplane.admin import why
 from controlplane.admin.team import exports, purging
+from controlplane.continuity import arranging
 from controlplane.continuity import service as tasks
 from controlplane.core.errors import ControlplaneError
 from controlplane.mcp import why as tool
@@ -131,6 +132,27 @@ def test_a_turn_does_not_get_the_lines_that_it_only_brings_in(desk, before, scri
 def test_a_copy_and_an_ignored_file_have_no_author(desk):
     turn(desk, "cp src/orders.py src/copy.py; echo 'DATABASE_HOST=db.internal.example' >> .env")
     assert written(desk, "src/copy.py") == written(desk, ".env") == {}
+    turn(desk, "echo 'PAYMENT_GATEWAY=payments.internal.example' >> .env")
+    sh(desk, "mv .env gateway.txt")
+    turn(desk, "true")
+    assert written(desk, "gateway.txt") == {}
+
+
+def test_the_lines_of_a_removed_worktree_are_recorded(desk):
+    side = desk.worktree("side")
+    (agent := desk.agent(cwd=side)).start()
+    turn(desk, f"cd {side}; {CENTS}; git commit -qam x", agent=agent)
+    sh(desk, f"git worktree remove {side}; git merge -q side")
+    assert written(desk) == ROUND
+
+
+def test_lines_follow_their_request_when_a_task_is_split(desk):
+    agent = turn(desk, CENTS)
+    turn(desk, MEMBERS, "Add a discount for members.", agent)
+    (whole,) = reasons(desk, "src/orders.py")
+    assert [each.text.split()[0] for each in whole.requests] == ["Round", "Add"]
+    arranging.split(desk.scope, tasks.find_task(desk.scope, whole.task), None, "")
+    assert written(desk) == BOTH
 
 
 def test_a_rewound_turn_has_no_lines_until_it_is_redone(desk, monkeypatch):

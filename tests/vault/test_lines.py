@@ -1,8 +1,12 @@
 """Which lines of a file are recognised as a turn's. The first column has `+` for those of the agent."""
 
+import subprocess
+
 import pytest
 
 from controlplane.vault.lines import content, matching, recording
+from controlplane.vault.lines.other_files import OtherFiles
+from controlplane.vault.lines.writing import compared
 
 KEY = "key"
 CHECK = """ import os
@@ -32,6 +36,7 @@ CASES = {
     ),
     "a common line outlives its function": (CHECK, {"a": f"{OTHER}\n function g() {{\n   return null;\n }}"}),
     "the same lines in another file": (CHECK, {"b": f"{OTHER}\n{THROW}\n   return null;\n }}", "a": CHECK}),
+    "the same, and its own is renamed": (CHECK, {"b": f"{OTHER}\n{THROW}", "c": CHECK}),
     "moved to another file": (CHECK, {"b": f"{OTHER}\n{BODY}", "a": " import os"}),
     "copied to another file": (CHECK, {"b": f"{OTHER}\n{BODY}", "a": CHECK}),
     "a short function is edited": (SHORT, {"a": SHORT.replace("+    b = a + 1", "     b = a + 2")}),
@@ -57,15 +62,32 @@ def parsed(marked):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_line_counts_only_among_its_neighbours(name):
+def test_a_line_counts_only_among_its_neighbours(name, tmp_path):
     recorded, files = CASES[name]
     lines, written = recording.hashes(KEY, *parsed(recorded))
     writing = matching.Writing(content.hashed(KEY, "a"), lines, set(written))
-    texts = [matching.Text(KEY, path, parsed(marked)[0]) for path, marked in files.items()]
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    for path, marked in files.items():
+        (tmp_path / path).write_text("\n".join(parsed(marked)[0]))
+    path, (now, wanted) = next(iter(files)), parsed(next(iter(files.values())))
     found = matching.authors(
-        texts[0], [writing], lambda path: next((t.lines for t in texts if t.path == path), ())
+        matching.Text(KEY, path, now), [writing], OtherFiles(str(tmp_path), KEY, path, now)
     )
-    assert {number - 1 for number in found} == parsed(next(iter(files.values())))[1]
+    assert {number - 1 for number in found} == wanted
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        " f() {\n   one\n }\n \n+g() {\n+  two\n+}\n+\n h() {\n   three\n   four\n   five\n }",
+        " a\n b\n c\n d\n \n+@fixture\n+def g():\n+  two\n+\n @fixture\n def h():",
+        " f() {\n }\n+\n+g() {\n+}",
+    ],
+)
+def test_an_insertion_does_not_take_its_neighbours_brace_or_decorator(marked):
+    lines, wanted = parsed(marked)
+    before = [line for n, line in enumerate(lines) if n not in wanted]
+    assert compared("a", before, lines).written == wanted
 
 
 def test_a_guess_at_a_secret_cannot_be_tested():

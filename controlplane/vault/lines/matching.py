@@ -7,12 +7,13 @@ long that is depends on whether this is the file that the turn changed.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from controlplane.vault.lines import content
 from controlplane.vault.lines.content import DISTINCT, EDGE, TELLING, Run
+from controlplane.vault.lines.other_files import OtherFiles
 
 MOVED = 30  # the weight of a run that has left the file where it was written
 COPIED = 80  # and of one that is still there, which also needs three lines
@@ -48,35 +49,30 @@ class Text:
         return sum(map(bool, self.weights[run.here : run.here + run.size]))
 
 
-def authors(
-    text: Text, writings: Sequence[Writing], lines_of: Callable[[int], Collection[int]]
-) -> dict[int, int]:
-    """By line number, the index of its writing. Of two that are as likely, it is the earlier in the list.
-
-    `lines_of` gives the lines that the file with this path has now.
-    """
+def authors(text: Text, writings: Sequence[Writing], others: OtherFiles) -> dict[int, int]:
+    """By line number, the index of its writing. Of two that are as likely, it is the earlier in the list."""
     best: dict[int, tuple[bool, int, int]] = {}
     for index, writing in enumerate(writings):
-        for run in _credible(text, writing, lines_of):
+        for run in _credible(text, writing, others):
             claim = (writing.path == text.path, min(text.weight(run), COPIED), -index)
             for number in _written(text, writing, run):
                 best[number] = max(claim, best.get(number, claim))
     return {number: -claim[2] for number, claim in best.items()}
 
 
-def _credible(text: Text, writing: Writing, lines_of: Callable[[int], Collection[int]]) -> list[Run]:
+def _credible(text: Text, writing: Writing, others: OtherFiles) -> list[Run]:
     found = list(_aligned(text, writing))
 
     def has_left(run: Run) -> bool:
-        places = range(run.here, run.here + run.size)
-        return text.lines[max(places, key=text.weights.__getitem__)] not in lines_of(writing.path)
+        number = max(range(run.here, run.here + run.size), key=text.weights.__getitem__)
+        return text.lines[number] not in others.lines_of(writing.path) and not others.have(number)
 
     is_same = writing.path == text.path
     if not is_same and sum(run.size for run in found) * 2 > len(writing.lines) - 2:  # renamed, or copied
         weight, worded = sum(map(text.weight, found)), sum(map(text.worded, found))
         is_same = (weight >= 2 * DISTINCT and worded >= 3) or (
             (text.lines == writing.lines and weight >= DISTINCT)
-            or (worded >= 2 and weight >= TELLING and not lines_of(writing.path))
+            or (worded >= 2 and weight >= TELLING and not others.lines_of(writing.path))
         )
     if not is_same:
         return [

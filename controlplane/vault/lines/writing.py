@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from controlplane.vault.snapshots import objects, service
 
 MAX_FILES = 200
 MAX_READ = 8_000_000  # bytes for a turn
+MAX_SECONDS = 60
 
 
 @dataclass
@@ -34,22 +36,28 @@ class File:
 
 def of_turn(scope: ProjectScope, turn: Turn, root: str) -> list[File]:
     """Files that git ignores, and those in which somebody else may have had a hand, are left out."""
-    git = Git(root)
+    # A worktree may be removed as its turn ends. Its commits are still in the clone.
+    place = root if os.path.isdir(root) else next(iter(scope.project.roots()), root)
+    git, deadline = Git(place), time.monotonic() + MAX_SECONDS
     changes = [each for each in service.net(scope, turn.number) if within(each.path, root)]
-    names = b"\0".join(os.fsencode(each.path) for each in changes)
-    ignored = set(
-        git.run("check-ignore", "-z", "--stdin", stdin=names, timeout=earlier.SECONDS).text.split("\0")
-    )
-    changes = _without_copies(scope, turn, [each for each in changes if each.path not in ignored])
+    changes = _without_copies(scope, turn, _not_ignored(git, root, changes))
     files = list(_read(scope, root, changes))
     disown_moved(files)
     if files := [file for file in files if file.written]:
         moves = (each for each in turns.changes(scope.journal, turn.number) if each.what == What.REF)
         tips = {"HEAD", *(side.content for each in moves for side in (each.before, each.after) if side)}
-        known = earlier.versions(git, root, turn, tips, [file.path for file in files])
+        known = earlier.versions(
+            git,
+            place,
+            turn if place == root else turn._replace(ended=turn.began),
+            tips,
+            [file.path for file in files],
+        )
         for file in (each for each in files if each.path in known):
             fresh = {file.after[n] for n in file.written}
             for data in earlier.read(git, known[file.path]):
+                if time.monotonic() > deadline:
+                    raise TimeoutError("comparing them took too long")
                 lines = [*map(content.bare, content.split(data) or ())]
                 if file.written and lines != file.before and not fresh.isdisjoint(lines):
                     _disown(file, _hunks(file.before, lines))
@@ -65,6 +73,18 @@ def disown_moved(files: list[File]) -> None:
     removed = [hunk for file in files for hunk in _hunks(file.after, file.before)]
     for file in files:
         _disown(file, removed)
+
+
+def _not_ignored(git: Git, root: str, changes: list[Change]) -> list[Change]:
+    """Given the index, git would stop at the first path in a submodule."""
+    names = [f"./{os.path.relpath(each.path, root)}" for each in changes]
+    asked = b"\0".join(map(os.fsencode, names))
+    found = git.run("check-ignore", "-z", "--no-index", "--stdin", stdin=asked, timeout=earlier.SECONDS)
+    if ignored := set(found.text.split("\0")) - {""}:
+        ignored -= {
+            f"./{name}" for name in git.run("ls-files", "-z", timeout=earlier.SECONDS).text.split("\0")
+        }
+    return [each for each, name in zip(changes, names, strict=True) if name not in ignored]
 
 
 def _without_copies(scope: ProjectScope, turn: Turn, changes: list[Change]) -> list[Change]:
@@ -103,12 +123,25 @@ def _read(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[Fil
 
 
 def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:
-    found = set()
+    found: set[int] = set()
     for step, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
-        if step != "equal":
+        if step == "insert":
+            found |= set(_at_a_blank_line(after, range(start, end), found))
+        elif step == "replace":
             replaced = set(before[first:last])  # in a long file, the matcher passes over frequent lines
             found |= {n for n in range(start, end) if after[n] not in replaced}
     return found
+
+
+def _at_a_blank_line(lines: Sequence[str], hunk: range, taken: set[int]) -> range:
+    """An insertion that starts or ends like its neighbour fits in several places."""
+    size, first, last = len(hunk), hunk.start, hunk.start
+    while first > 0 and first - 1 not in taken and lines[first - 1] == lines[first - 1 + size]:
+        first -= 1
+    while last + size < len(lines) and lines[last] == lines[last + size]:
+        last += 1
+    start = max(range(first, last + 1), key=lambda n: (not lines[n + size - 1], not lines[n], n))
+    return range(start, start + size)
 
 
 def _hunks(before: Sequence[str], after: Sequence[str]) -> list[Sequence[str]]:

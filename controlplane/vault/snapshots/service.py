@@ -11,7 +11,7 @@ from datetime import datetime
 from controlplane.core.paths import within
 from controlplane.store.journal import snapshots as stored
 from controlplane.store.journal import turns as stored_turns
-from controlplane.store.journal.snapshots import FOLDER, LINK, Version
+from controlplane.store.journal.snapshots import FOLDER, Version
 from controlplane.store.journal.turns import OPEN, Change, Doubt, Turn, What
 from controlplane.store.scope import ProjectScope
 from controlplane.vault.snapshots import objects
@@ -67,18 +67,6 @@ def diff(scope: ProjectScope, record: Record, only: Sequence[str] = ()) -> str:
                 line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
             ]
     return "".join(parts)
-
-
-def added_lines(scope: ProjectScope, record: Record) -> dict[str, list[str]]:
-    """By file in the worktree, the lines that the turn surely wrote, without their ends."""
-    changes = [c for c in net(scope, record.number) if not c.doubt and c.after and c.after.kind != LINK]
-    added = {}
-    for change, before, after in _texts(scope, [c for c in changes if within(c.path, record.root)]):
-        if before is not None and after is not None:
-            steps = difflib.SequenceMatcher(None, before, after).get_opcodes()
-            new = (line for step, _, _, start, end in steps if step != "equal" for line in after[start:end])
-            added[shown(change.path, record.root)] = [line.rstrip("\r\n") for line in new]
-    return {path: lines for path, lines in added.items() if lines}
 
 
 def net(scope: ProjectScope, number: int) -> list[Change]:

@@ -260,7 +260,7 @@ def test_the_record_gives_a_turns_lines(agent, scope):
     (record,) = service.turns(scope, session=agent.session)
     assert record.settled
     assert service.turns(scope, task=record.task) == [record]
-    assert service.added_lines(scope, record) == {"new.txt": ["a", "b"], "src/app.py": ["x = 1"]}
+    assert "+x = 1" in service.diff(scope, record)
     assert {each.path: each.change for each in record.files}["Makefile"] == "deleted"
 
 

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 RETRY_SECONDS = 600
-HUB_SECONDS = 10
 ONNX_FILE = "onnx/model.onnx"
 _WANTED = "memory.model"
 _FAILURE = "memory.model-failure"
@@ -171,13 +170,13 @@ def _description(name: str) -> dict[str, Any]:
 
 def download(repository: str, weights: Sequence[str], folder: Path) -> None:
     """Not left to fastembed, which sleeps between retries while somebody waits for a search."""
-    from huggingface_hub import model_info, snapshot_download
+    from huggingface_hub import constants, model_info, snapshot_download
 
     with locked(folder.with_name(f"{folder.name}.lock")):
         patterns = [*weights, "config.json", "tokenizer*.json", "special_tokens_map.json"]
         if not (folder / weights[0]).exists():
             # The download's own first request has no time limit, and a firewall may never answer it.
-            model_info(repository, revision="main", timeout=HUB_SECONDS)
+            model_info(repository, revision="main", timeout=constants.HF_HUB_ETAG_TIMEOUT)
         snapshot_download(repository, local_dir=folder, allow_patterns=patterns)
         if missing := [name for name in (*weights, "tokenizer.json") if not (folder / name).exists()]:
             raise ControlplaneError(f"{missing[0]} could not be downloaded")

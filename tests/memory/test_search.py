@@ -256,7 +256,7 @@ def test_a_hub_that_never_answers_is_given_up(scope, tmp_path, monkeypatch):
     from huggingface_hub import constants, hf_api
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(embedding, "HUB_SECONDS", 0.1)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.1)
     monkeypatch.setattr(embedding, "_loaded", {})
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     scope.home.settings.write_text("")

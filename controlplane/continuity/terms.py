@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 MAX_INSTRUCTIONS, MAX_REMARKS = 200, 40
 TYPED_PROMPT = 1500  # longer ones are mostly pasted
+CURT_PROMPT = 100
+_CURT_NO = re.compile(r"(?i)\b(?:not?|nothing|zero|without|myself|before|i'll)\b|n't")  # "no commits please"
 QUESTION = 400  # characters at the end of the agent's message
 
 
@@ -103,7 +106,7 @@ def heed(state: State, request: Entry, speaker: Speaker) -> None:
     if "made" in request:  # the person was told of these, so they stand whatever has changed on disk
         kept, made = [rule for rule in standing if rule_name(rule) not in request["lifted"]], request["made"]
         rules = united(made, kept) if speaker.automation else united(kept, made)
-    elif standing or request.get("instructions") or request.get("remarks"):
+    elif standing or _may_make_a_rule(request, speaker):
         rules, _ = _after(request, standing, speaker, state.just_ruled)
     else:
         rules = []
@@ -119,6 +122,14 @@ def heed(state: State, request: Entry, speaker: Speaker) -> None:
     for sentence in request.get("remarks", ()):
         if sentence not in ruled:
             _remark(state, _said(sentence, speaker, typed))
+
+
+def _may_make_a_rule(request: Entry, speaker: Speaker) -> bool:
+    """Most of a transcript's prompts make none, and reading each one whole would slow its first read."""
+    text, remarks = request.get("text", ""), "\n".join(request.get("remarks", ()))
+    if request.get("instructions") or (len(text) <= CURT_PROMPT and _CURT_NO.search(text)):
+        return True
+    return bool(remarks and (remarks == text or _after(request | {"text": remarks}, [], speaker, False)[0]))
 
 
 def _said(sentence: str, speaker: Speaker, typed: bool) -> Instruction:

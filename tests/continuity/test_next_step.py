@@ -3,6 +3,7 @@
 import pytest
 
 from controlplane.continuity import excerpts
+from controlplane.continuity.briefing import TASK_RULES
 from controlplane.language import instructions
 from tests.continuity.test_restore import section
 from tests.continuity.test_thread import RED, approved
@@ -52,6 +53,13 @@ def test_a_name_comes_with_the_turn_or_the_step_that_it_is_from(desk):
     text = approved(agent.was_asked("Plan the move.")).compact()
     assert '- Turn 1, "How could we round?": round_half_up' in text
     assert "Step 2: Add the ledger reader — reader.py, read_row_group" in text
+
+
+@pytest.mark.parametrize(
+    "prompt", ["No new dependencies.", "no force-pushing", "Tidy the totals. Use pnpm instead of npm."]
+)
+def test_a_rule_is_made_by_a_prompt_that_only_the_transcript_has(desk, prompt):
+    assert prompt.rpartition(". ")[2] in section(desk.agent().was_asked(prompt).compact(), TASK_RULES)
 
 
 def test_a_go_tests_complaint_is_found_in_the_middle_of_a_long_log(agent):

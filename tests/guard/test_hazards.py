@@ -20,6 +20,7 @@ node -e "const k = require('knex')({}); k('users').del().then(() => k.destroy())
 npx tsx -e "import {db, users} from 'shop'; await db.delete(users)"
 python3 -c "import boto3; boto3.resource('s3').Bucket('shop').objects.all().delete()"
 python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"
+python3 -c "from sqlalchemy import delete; from app import s, User; s.execute(delete(User))"
 pg_dump --clean crm | psql shop
 psql shop -Atc "select 'drop table ' || tablename || ';' from pg_tables" | psql shop
 rsync -a --delete build/ robot@box.example.com:/
@@ -138,6 +139,7 @@ node -e "require('knex')({})('users').del().where({id: 7})"
 node -e "console.log('await db.delete(users)')"
 python3 -c "import chromadb; c = chromadb.Client(); c.create_collection('a'); c.delete_collection('a')"
 psql shop -c "update alembic_version set version_num = 'abc'"
+python3 -c "from sqlalchemy import delete; from app import s, U; s.execute(delete(U).where(U.id == 7))"
 pg_dump crm | psql shop
 kubectl delete pod --field-selector=status.phase=Failed -A
 find ~/bin -name '*.sh' -exec chmod +x {} +

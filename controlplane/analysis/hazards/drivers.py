@@ -34,6 +34,7 @@ _DESTROYS = re.compile(
     )$""",
     re.I | re.X,
 )
+_UNFILTERED = ("sqlalchemy.delete", "sqlmodel.delete", "__table__.delete")
 _REQUESTS = ("requests.delete", "httpx.delete", "axios.delete")
 _TEXT = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|`[^`]*+`""", re.S)
 _CALL = re.compile(r"(\$?\w+)(?:\s*\(\s*(\{\s*\}|\0\d+|(?=\)))|[ \t]+(\0\d+)|(\s*\())?")
@@ -51,6 +52,8 @@ class Driver:
         """`dotted` is a bare name where the receiver is unknown, and so likely the last call's result."""
         name, first = dotted.rpartition(".")[2], next(iter(given), None)
         chain = dotted if "." in dotted else f"{self.last}.{name}"
+        if name in ("execute", "exec") and self.last in _UNFILTERED:
+            chain, first = "query.delete", None
         self.last = ".".join(chain.split(".")[-2:])
         if _CONNECTS.fullmatch(name):
             settings = [pair for each in given if isinstance(each, dict) for pair in each.items()]

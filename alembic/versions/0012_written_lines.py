@@ -38,11 +38,14 @@ LINES = f"""
     CREATE POLICY append ON written_lines FOR INSERT WITH CHECK ({OWN});
     CREATE POLICY take_back ON written_lines FOR DELETE USING ({OWN});
 
-    -- Row-level security would keep the index of contents from being used.
+    -- Row-level security would keep the index of contents from being used, and so would a
+    -- condition on the project beside it.
     CREATE FUNCTION written_like(project uuid, file bigint, telling bigint[]) RETURNS SETOF written_lines
     LANGUAGE sql STABLE {DEFINER} SET enable_seqscan = off SET jit = off AS $$
-        SELECT * FROM written_lines
-        WHERE project_id = project AND {READER} AND (path = file OR lines && telling)
+        WITH sharing AS MATERIALIZED (SELECT * FROM written_lines WHERE lines && telling)
+        SELECT * FROM sharing WHERE project_id = project AND path <> file AND {READER}
+        UNION ALL
+        SELECT * FROM written_lines WHERE project_id = project AND path = file AND {READER}
     $$;
 
     -- By triggers, so that the lines follow a purge and a split whichever version makes them.

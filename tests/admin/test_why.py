@@ -17,7 +17,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.mcp import why as tool
 from controlplane.mcp.callers import Caller
 from controlplane.store.journal import delivered
-from controlplane.store.postgres import projects
+from controlplane.store.postgres import projects, written_lines
 from controlplane.vault.lines import recording
 from controlplane.vault.snapshots import service
 from controlplane.worker import delivery
@@ -210,6 +210,36 @@ def test_postgres_gets_no_code_and_rows_survive_a_second_delivery_and_a_load(des
 
     purging.purge(desk.scope, purging.of_session(desk.scope, agent.id))
     assert [str(each["project_id"]) for each in desk.query("SELECT project_id FROM written_lines")] == [other]
+
+
+def test_only_rows_that_share_a_line_are_read_and_only_by_members(desk, colleague):
+    ana, project = colleague("ana"), desk.scope.project.id
+    with desk.scope.postgres() as db:
+        db.execute(
+            """INSERT INTO written_lines
+               SELECT id, 'dev', n, n, 's', NULL, 'claude', now(), id,
+                   ARRAY(SELECT generate_series(n * 10, n * 10 + 9)), '{0}'
+               FROM projects, generate_series(1, 3000) AS n"""
+        )
+        db.execute("ANALYZE written_lines")
+    with ana.scope.postgres() as db:
+        found = written_lines.like(db, project, 7, [15, *range(-2000, 0)], None, 10)
+        assert sorted(row["path"] for row in found) == [1, 7]
+        read = "SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0)) AS rows FROM pg_stat_xact_user_tables"
+        assert db.execute(read).fetchone()["rows"] < 100
+    desk.query("UPDATE members SET removed_at = now() WHERE name = 'ana' RETURNING 1")
+    with ana.scope.postgres() as db:
+        assert written_lines.like(db, project, 7, [15], None, 10) == []
+
+
+def test_turns_that_edit_and_move_earlier_work_get_only_their_own_lines(desk):
+    turn(desk, CENTS)
+    script = "git mv src/orders.py src/totals.py; sed -i s/100/CENTS_PER_UNIT/ src/totals.py"
+    turn(desk, script, "Name the constant.")
+    assert written(desk, "src/totals.py") == {
+        "Round": ["def cents(amount):"],
+        "Name": ["return round(amount * CENTS_PER_UNIT)"],
+    }
 
 
 def test_a_turn_adds_a_bounded_number_of_lines_and_small_files_come_first(desk, monkeypatch):

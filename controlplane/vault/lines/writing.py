@@ -70,6 +70,13 @@ def compared(path: str, old: list[str], new: list[str]) -> File:
 
 
 def disown_moved(files: list[File]) -> None:
+    """A new file that has most lines of a deleted one is compared with that. Then come moved hunks."""
+    deleted = [(file.before, set(file.before)) for file in files if file.before and not file.after]
+    for file in (each for each in files if deleted and each.written and not each.before):
+        lines = set(file.after)
+        before, old = max(deleted, key=lambda each: len(each[1] & lines) / len(each[1] | lines))
+        if len(old & lines) * 2 > len(old):
+            file.written = _added(before, file.after)
     removed = [hunk for file in files for hunk in _hunks(file.after, file.before)]
     for file in files:
         _disown(file, removed)

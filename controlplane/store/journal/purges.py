@@ -60,6 +60,12 @@ def _drop_session(journal: Journal, project: str, session: str) -> None:
         )
         db.executemany("DELETE FROM outbox WHERE seq = ?", doomed)
         db.executemany("DELETE FROM delivered WHERE seq = ?", doomed)
+        # The text that any agent was given may quote the session, and does not say so.
+        db.execute(
+            """UPDATE delivered SET body = json_set(body, '$.given', '')
+               WHERE project = ? AND kind LIKE 'checkpoints.%' AND json_extract(body, '$.given') <> '' """,
+            (project,),
+        )
         for table, columns in tables.columns(journal).items():
             if {"project", "session"} <= columns.keys():
                 db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", (project, session))

@@ -79,5 +79,5 @@ def write_given(db: Connection, project: str, rows: list[Row]) -> None:
     db.cursor().executemany(
         """UPDATE checkpoint_details SET given = %(given)s
            WHERE project_id = %(project)s AND checkpoint_id = %(id)s AND author = session_user""",
-        [{**row, "project": project} for row in rows],
+        [{**row, "project": project} for row in rows if row["given"]],
     )

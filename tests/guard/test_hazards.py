@@ -333,6 +333,17 @@ def test_a_rejected_push_is_not_forced_before_a_fetch(agent, repo, sh):
     assert not agent.stopped("git push -f origin topic")
 
 
+def test_the_last_copy_of_an_unmerged_branch_is_not_deleted(agent, sh, tmp_path):
+    sh(f"git checkout -q . && git init -q --bare {tmp_path}/hub && git remote add hub {tmp_path}/hub")
+    sh("git switch -qc topic && echo 1 > new && git add new && git commit -qm Mine && git push -q hub topic")
+    assert not agent.stopped("git push --delete hub topic")
+    sh("git switch -q main && git branch -qD topic")
+    assert "on no other branch" in agent.judge("git push --delete hub topic").reason
+    assert agent.stopped("git push hub :topic")
+    sh("git merge -q --squash hub/topic && git commit -qm Squashed")
+    assert not agent.stopped("git push --delete hub topic")
+
+
 def test_the_settings_say_which_database_and_cluster_are_meant(agent, repo, tmp_path, monkeypatch):
     (repo / ".env").write_text(
         "DB_CONNECTION=pgsql\nDATABASE_URL='postgres://me:hunter2@db.example.com/shop'\n"

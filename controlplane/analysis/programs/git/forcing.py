@@ -34,6 +34,19 @@ def overwrite(g: Command, remote: str, branch: str, source: str) -> None:
         count = f"{len(lost)} commit{'s' * (len(lost) > 1)}"
         detail = f"`{g.p.name}` would drop {count} from {remote}/{branch} that came from elsewhere"
         g.p.hazard(Danger.OVERWRITE_COMMITS, f"{detail}, such as {shown(f'{subject!r} by {author}')}", g.root)
+    elif dropped and not ours and _is_last_copy(g, theirs, f"{remote}/{branch}", dropped[-1][4]):
+        detail = f"`{g.p.name}` would delete {remote}/{branch}, whose commits are on no other branch"
+        g.p.hazard(Danger.OVERWRITE_COMMITS, detail, g.root)
+
+
+def _is_last_copy(g: Command, tip: str, name: str, first_subject: str) -> bool:
+    """A squashed merge shows by the same files, or by a message that quotes the branch's first commit."""
+    others = ("--branches", "--tags", f"--exclude={name}", "--remotes")
+    if not _commits(g, tip, "--not", *others):
+        return False
+    merged = g.repository.ask("log", MAX_COMMITS, "--format=%T%n%B", *others, f"^{tip}", "--").text
+    lines = {re.sub(r"^[* ]+| \(#\d+\)$", "", line) for line in merged.splitlines()}
+    return lines.isdisjoint({first_subject, g.repository.object_id(f"{tip}^{{tree}}")})
 
 
 def unfetched(g: Command, remote: str, branch: str, *, is_leased: bool) -> None:

@@ -96,7 +96,7 @@ class Deed:
     argv: tuple[str, ...]  # as an Invocation's
     via: str = ""  # the scripts and targets that led here: "make release: "
     branch: str = ""  # on or to which: a name or a glob, with a NUL where it cannot be known
-    names: tuple[str, ...] = ()  # files from the repository's root, packages, or the package manager
+    names: tuple[str, ...] = ()  # files from the repository's root, packages, the package manager, or stages
 
 
 @dataclass(slots=True)

@@ -207,7 +207,9 @@ def task_rules(scope: Scope, query: str = "", pattern: str = "") -> list[tuple[T
         sessions = streams.of_task(scope.journal, scope.project.id, task.id)
         ours = task.holder == scope.project.member and tasks.status(task) in ("open", "answered")
         if query or ours or any(not stream.ended_at for stream in sessions):
-            rules = united(task.rules, *(stream.rules for stream in sessions))
+            rules = united(
+                task.rules, tasks.conduct_elsewhere(scope, task), *(each.rules for each in sessions)
+            )
             if rules := tasks.matching(rules, pattern) if pattern else rules:
                 found.append((task, rules))
     return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,7 @@ from controlplane.core import faults, machine
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.tasks import is_understood
 from controlplane.core.text import one_line
-from controlplane.store.journal import cache, streams, tasks
+from controlplane.store.journal import cache, outbox, streams, tasks
 from controlplane.store.journal.tasks import Task
 from controlplane.store.scope import ProjectScope, Scope
 
@@ -256,10 +257,22 @@ def matching(rules: list[Rule], pattern: str) -> list[Rule]:
     return terms.without(rules, [each for each in patterns if each not in named])
 
 
+def conduct_elsewhere(scope: ProjectScope, task: Task) -> list[Rule]:
+    """The rules of conduct of a task that no session here has, which only its checkpoint holds."""
+    sessions = streams.of_task(scope.journal, scope.project.id, task.id)
+    if any(each.session == task.session_id for each in sessions):
+        return []
+    return on_conduct(State.load(tasks.state(scope.journal, scope.project.id, task.id) or {"task": ""}).rules)
+
+
 def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
     """In force in every session on this machine when it returns."""
     patterns = [rule["pattern"] for rule in rules if not is_exception(rule)]
+    if not streams.of_task(scope.journal, scope.project.id, task.id):
+        require_own(scope, task)
     with scope.journal.transaction():
+        if any(rule in rules for rule in conduct_elsewhere(scope, task)):
+            _save_without(scope, task, patterns)
         for each in streams.of_task(scope.journal, scope.project.id, task.id):
             with streams.editing(scope.journal, each.project, each.session) as stream:
                 stream.rules = terms.without(stream.rules, patterns)
@@ -268,6 +281,16 @@ def lift(scope: ProjectScope, task: Task, rules: list[Rule]) -> None:
                 following.note(scope, stream, *marks[: 1 + bool(on_conduct(rules))])
         if task.holder == scope.project.member:
             publishing.put_task(scope, replace(task, rules=terms.without(task.rules, patterns)))
+
+
+def _save_without(scope: ProjectScope, task: Task, patterns: list[str]) -> None:
+    state, project = state_of(scope, task), scope.project.id
+    terms.set_rules(state, terms.without(state.rules, patterns))
+    tasks.put_state(scope.journal, project, task.id, vars(state))
+    if task.holder == scope.project.member:
+        stream = streams.Stream(project, task.session_id, client=task.client, branch=task.branch)
+        row = publishing.checkpoint(stream, str(uuid.uuid4()), mark(Mark.CHECKPOINT, trigger="lift"), state)
+        outbox.send(scope.journal, project, "checkpoints.checkpoint", [row])
 
 
 def close_merged(scope: ProjectScope) -> None:

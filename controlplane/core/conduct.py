@@ -52,6 +52,15 @@ DEFAULT_BRANCH = "@default"  # among the branches: whichever is the repository's
 TESTS = "@tests"  # among the files, every test; among commands, any that runs the tests
 LINTER, TYPE_CHECK, FORMATTER, BUILD = "@linter", "@type-check", "@formatter", "@build"
 
+# Where a deploy goes, and the words for it. One that names no stage goes to production.
+PRODUCTION = "production"
+STAGES = {
+    PRODUCTION: "production|prod|prd|live",
+    "staging": "staging|stage|stg|pre-?prod|uat|qa",
+    "preview": "preview",
+    "development": "development|dev|sandbox|local|test",
+}
+
 # "Use pnpm" forbids the other managers of its family, and says nothing of pip.
 MANAGERS = (
     ("npm", "pnpm", "yarn", "bun"),
@@ -111,6 +120,19 @@ TARGETS = {
     Act.EDIT: "files",
     Act.USE_MANAGER: "managers",
     Act.RUN: "commands",
+    Act.DEPLOY: "stages",
+}
+# What has to be done on the way to what was asked for.
+IMPLIED: dict[str, tuple[Act, ...]] = {
+    Act.COMMIT: (Act.STAGE,),
+    Act.AMEND: (Act.COMMIT, Act.STAGE),
+    Act.PUSH: (Act.COMMIT, Act.STAGE),
+    Act.FORCE_PUSH: (Act.PUSH,),
+    Act.OPEN_PR: (Act.PUSH, Act.COMMIT, Act.STAGE, Act.CREATE_BRANCH, Act.SWITCH_BRANCH),
+    Act.CREATE_BRANCH: (Act.SWITCH_BRANCH,),
+    Act.MERGE: (Act.MERGE_PR,),
+    Act.MERGE_PR: (Act.MERGE,),
+    Act.PUBLISH: (Act.TAG,),
 }
 
 
@@ -124,7 +146,7 @@ class ConductRule:
 
     action: Act
     branches: tuple[str, ...] = ()  # only on these: names, globs or DEFAULT_BRANCH
-    targets: tuple[str, ...] = ()  # only these files, managers or commands
+    targets: tuple[str, ...] = ()  # only these files, managers, commands or stages
     excepted: tuple[str, ...] = ()  # but not these
     requires: tuple[str, ...] = ()  # a gate: it opens once all these commands or CHECKS have passed
     unless_asked: bool = False  # it yields in a turn whose prompt asks for the action
@@ -203,7 +225,7 @@ def in_words(rule: ConductRule) -> str:
     if rule.action == Act.USE_MANAGER:
         doing = f"use {targets}" if targets else doing
     elif targets:
-        doing = f"{doing.split()[0]} {targets}"
+        doing = f"{doing.split()[0]} {'to ' * (rule.action == Act.DEPLOY)}{targets}"
     words = [f"never {doing}"]
     if excepted:
         words.append(f"other than {excepted}")
@@ -252,6 +274,8 @@ def _problem(rule: ConductRule) -> str:
         known = [name for family in MANAGERS for name in family]
         if strange := [name for name in named if name not in known] if named else ["(none)"]:
             return f"`{strange[0]}` is not a package manager that is known. They are: {', '.join(known)}."
+    if rule.action == Act.DEPLOY and (strange := [name for name in named if name not in STAGES]):
+        return f"`{strange[0]}` is not a stage that is known. They are: {', '.join(STAGES)}."
     if strange := [name for name in rule.requires if name.startswith("@") and name not in CHECKS]:
         return f"`{strange[0]}` is not a kind of check. Give a command, or one of {', '.join(CHECKS)}."
     if rule.requires and rule.action == Act.EDIT:

@@ -6,12 +6,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from controlplane.core.conduct import TESTS, Act, ConductRule, request_to_run
+from controlplane.core.conduct import IMPLIED, TESTS, Act, ConductRule, request_to_run
 from controlplane.core.tasks import TaskRule
-from controlplane.language import conduct_rules, grammar, path_rules
+from controlplane.language import conduct_rules, grammar, instructions, path_rules
 from controlplane.language.conduct_rules import CHANGING, is_a_pause, is_scope, waits
 from controlplane.language.grammar import lexicon, predicates, talk
-from controlplane.language.grammar.lexicon import IMPLIED
 from controlplane.language.grammar.sentence import Sentence
 from controlplane.language.orders import DELETE, READ, WHATEVER, Condition, Order, Polarity, Reference
 from controlplane.language.paths import Repository
@@ -27,13 +26,24 @@ _YES = (
     r"|(?:that |it |all )?(?:looks?|sounds?) (?:good|great|fine|right)(?: to me)?)"
 )
 _APPROVES = (
-    rf"\W*(?:(?:{FILLER}|{_YES}|i(?:'ve)? (?:reviewed|checked|looked|read|tested)[\w ]*)\W+){{0,5}}{_YES}"
-    rf"(?:\W+(?:{FILLER}|{_YES})){{0,5}}\W*"
+    rf"\W*(?:(?:{FILLER}|{_YES}|(?:i(?:'ve)? )?(?:reviewed|checked|looked|read"
+    rf"|tested)[\w ]*)\W+){{0,5}}{_YES}(?:\W+(?:{FILLER}|{_YES})){{0,5}}\W*"
+)
+# After whatever reason: "all fine on my end, go for it".
+_GOES_AHEAD = (
+    r"(?!.*\b(?:if|once|when|after|until|then|not|says?|said)\b)(?:.*(?:[,;]| -| so) )?"
+    rf"(?:{FILLER},? )*(?:you can |you(?:'re| are) good to )?(?:go(?: ahead| for it)?|proceed)(?: now"
+    r"| please)?[.!]*"
 )
 _WAIVES = (
     r"\b(?:skip(?:ping)?|without(?: running)?|no need (?:to run|for)|(?:don'?t|do not) (?:need to run"
     r"|bother (?:with|running))|never mind|ignore) (?:the |any )?(?:failing )?(?:tests?|checks?|lint\w*"
-    r"|gate|`)|\b(?:commit|push)(?: it| this)? anyway\b"
+    r"|gate|`)|\b(?:commit|push)(?: it| this)? (?:anyway|untested|regardless)\b|\bno need to test\b"
+    r"|\btests are (?:broken|flaky|red|failing) anyway\b"
+)
+_FILE_NAME = (
+    r"[\w.-]*\w(?:/[\w.-]*\w)*(?:/|\.[a-z]\w*)|(?<![\w.])\.\w[\w.-]*\w|\b(?:Makefile|Dockerfile|README"
+    r"|CHANGELOG|migrations?|docs)\b"
 )
 
 
@@ -56,16 +66,20 @@ def apply(
     repository = Repository(root, os.path.realpath(cwd))
     orders = list(grammar.orders(said, repository, lifting=bool(standing.paths or standing.conduct)))
     own = [each for each in said if each.sure]
-    approves = bool(own and rx(_APPROVES).fullmatch(own[0].reading))
-    agrees = approves or (
-        own and rx(r"\W*(?:yes|yeah|yep|sure)\b(?!.*\b(?:first|later|before)\b)").match(own[0].reading)
+    opening = [" ".join(each.reading for each in own[:count]) for count in (1, 2)]
+    approves = bool(own and (question or standing.conduct) and any(map(rx(_APPROVES).fullmatch, opening)))
+    goes_ahead = bool(standing.conduct) and any(rx(_GOES_AHEAD).fullmatch(each.reading) for each in own)
+    agrees = (
+        approves
+        or goes_ahead
+        or (own and rx(r"\W*(?:yes|yeah|yep|sure)\b(?!.*\b(?:first|later|before)\b)").match(own[0].reading))
     )
     agreed = _offered(question, repository) if agrees else []
     orders = [*agreed, *_slash_command(prompt), *orders]
     orders += [Order(Act.ADD_DEPENDENCY, polarity=Polarity.ASK) for each in orders if _installs(each)]
     wants_a_change = any(each.sure and not talk.is_talk(Sentence(None, each.reading)) for each in said)
     turn = _Turn(standing, just_made)
-    turn.resume(own, wants_a_change, approves and not agreed)
+    turn.resume(own, wants_a_change, (approves or goes_ahead) and not agreed)
     for order in orders:
         if order.polarity is not Polarity.FORBID:
             turn.permit(order)
@@ -73,6 +87,14 @@ def apply(
             turn.forbid(meant)
     asked = dict.fromkeys([*turn.released, *_asked(orders, own, wants_a_change)])
     return Terms(tuple(turn.paths), tuple(turn.conduct), tuple(asked))
+
+
+def prepare() -> None:
+    """Compiles the common patterns, so that no prompt waits for that."""
+    terms = Terms()
+    for prompt in ("Fix the totals, but don't commit or touch the tests yet.", "OK, you can push it now."):
+        instructions.kept(prompt)
+        terms = apply(prompt, terms, os.devnull, os.devnull)
 
 
 def answered(question: str, answer: str, standing: Terms, root: str) -> Terms:
@@ -109,7 +131,7 @@ class _Turn:
             self.conduct = after_approval(self.conduct)
         elif approves and any(
             rx(r"go|proceed|do (?:it|that|so)|lgtm|approve|(?:looks?|sounds?) ").search(each.reading)
-            for each in said[:2]
+            for each in said
         ):
             self._end_the_wait()
         if any(
@@ -122,11 +144,7 @@ class _Turn:
     def _end_the_wait(self) -> None:
         waiting = [rule for rule in self.conduct if waits(rule)]
         if not waiting and self.just_made:
-            waiting = [
-                rule
-                for rule in self.conduct[-1:]
-                if rx(r"\b(?:review|check|look|for now|right now)").search(rule.words) and not rule.requires
-            ]
+            waiting = [rule for rule in self.conduct[-1:] if conduct_rules.may_be_next(rule)]
         self.released += [rule.action for rule in waiting if rule.unless_asked]
         self.conduct = [rule for rule in self.conduct if rule not in waiting or rule.unless_asked]
 
@@ -136,6 +154,8 @@ class _Turn:
         if path_rules.is_on_a_path(order) and as_path and not order.branches:
             if len(self.paths) < MAX_RULES:
                 self.paths = path_rules.forbidden(self.paths, order)
+        elif opposed := [rule for rule in self.earlier if conduct_rules.forbids_choice(rule, order)]:
+            self.conduct = [rule for rule in self.conduct if rule not in opposed]  # "OK, just use npm"
         elif (rule := conduct_rules.made(order)) and len(self.conduct) < MAX_RULES:
             self.conduct = conduct_rules.added(self.conduct, rule)
 
@@ -293,6 +313,9 @@ def _asked(orders: list[Order], said: list[Said], wants_a_change: bool) -> Itera
         if order.action == Act.RUN:
             yield from (request_to_run(each.pattern) for each in order.objects)
             continue
+        if order.action == Act.DEPLOY and order.objects:
+            yield from (f"{Act.DEPLOY} {each.pattern}" for each in order.objects)
+            continue
         for action in (order.action, *IMPLIED.get(order.action, ())):
             if action not in barred:
                 yield str(action)
@@ -301,11 +324,8 @@ def _asked(orders: list[Order], said: list[Said], wants_a_change: bool) -> Itera
         yield Act.EDIT.value
         closed = {each.words for each in orders if each.polarity is Polarity.FORBID}
         for each in said:
-            if each.words not in closed and not talk.is_talk(Sentence(None, each.reading)):
-                names = rx(
-                    r"[\w.-]*\w(?:/[\w.-]*\w)*(?:/|\.[a-z]\w*)|(?<![\w.])\.\w[\w.-]*\w|\b(?:Makefile"
-                    r"|Dockerfile|README|CHANGELOG|migrations?|docs)\b"
-                ).findall(each.reading)
+            names = rx(_FILE_NAME).findall(each.reading)
+            if names and each.words not in closed and not talk.is_talk(Sentence(None, each.reading)):
                 yield from (f"{Act.EDIT} {name.strip('/')}" for name in names[:20])
         if any(
             target.pattern == TESTS

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from controlplane.core.conduct import DEFAULT_BRANCH, TESTS, Act, ConductRule, validate
+from controlplane.core.conduct import DEFAULT_BRANCH, IMPLIED, MANAGERS, TESTS, Act, ConductRule, validate
 from controlplane.core.errors import ControlplaneError
-from controlplane.language.grammar.lexicon import IMPLIED
 from controlplane.language.orders import DELETE, REWORK, WHATEVER, Condition, Order
 from controlplane.language.path_rules import is_a_test
 from controlplane.language.paths import Target
@@ -15,6 +14,7 @@ from controlplane.language.words import rx
 
 CHANGING = (Act.EDIT, REWORK, DELETE, WHATEVER)
 _ACTS = frozenset(Act)
+_STEPS = (Act.COMMIT, Act.PUSH, Act.OPEN_PR, Act.MERGE_PR, Act.MIGRATE, Act.DEPLOY, Act.PUBLISH)
 
 
 def made(order: Order) -> ConductRule | None:
@@ -48,6 +48,14 @@ def added(rules: list[ConductRule], rule: ConductRule) -> list[ConductRule]:
     ]
 
 
+def forbids_choice(rule: ConductRule, order: Order) -> bool:
+    """Whether an order to use one package manager names one that the rule forbids."""
+    chosen = set(_patterns(order.excepted))
+    rivals = {name for family in MANAGERS if set(family) & set(rule.excepted) for name in family}
+    barred = set(rule.targets or rivals) - set(rule.excepted)
+    return rule.action is order.action is Act.USE_MANAGER and bool(chosen & barred)
+
+
 def is_scope(rule: ConductRule) -> bool:
     """Whether it forbids changing anything, or anything but some paths."""
     return rule.action is Act.EDIT and not (rule.targets or rule.branches or rule.unless_asked)
@@ -67,6 +75,14 @@ def waits(rule: ConductRule) -> bool:
     return not rule.requires and bool(rx(until).search(rule.words))
 
 
+def may_be_next(rule: ConductRule) -> bool:
+    """Whether a bare go-ahead, just after the rule was made, is about it."""
+    is_a_step = rule.action in _STEPS and not (rule.branches or rule.targets or rule.unless_asked)
+    is_lasting = rx(r"\b(?:n?ever|always|from now|myself|again|any ?more|stop|i'?ll)\b").search(rule.words)
+    is_put_off = rx(r"\b(?:review|check|look|for now|right now)").search(rule.words)
+    return not rule.requires and bool(is_put_off or (is_a_step and not is_lasting))
+
+
 def permitted(rules: Iterable[ConductRule], order: Order) -> list[ConductRule]:
     return [kept for rule in rules if (kept := _after(rule, order))]
 
@@ -77,6 +93,8 @@ def _after(rule: ConductRule, order: Order) -> ConductRule | None:
         return _after_a_change(rule, order.objects) if order.action in CHANGING and named else rule
     if rule.requires:
         return rule
+    if rule.action is order.action is Act.RUN and any(rx("test").search(each) for each in named):
+        named += (TESTS,)
     if rule.action is Act.USE_MANAGER and order.action in (Act.USE_MANAGER, Act.RUN):
         programs = tuple(each.split()[0] for each in named)
         if rule.targets:
@@ -88,6 +106,12 @@ def _after(rule: ConductRule, order: Order) -> ConductRule | None:
     implied = rule.action in IMPLIED.get(order.action, ())
     if rule.action != order.action and not implied:
         return rule
+    if (
+        (rule.branches or rule.action is Act.DEPLOY)
+        and not (implied or named or order.branches)
+        and waits(rule)
+    ):
+        return None  # "don't deploy to production yet", and then "now deploy"
     if rule.targets:
         return _without(
             rule, [each for each in rule.targets if any(_is_same(each, other) for other in named)]

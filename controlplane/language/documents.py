@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from controlplane.language.grammar.conditions import CONSENT
-from controlplane.language.speech import Said, plain_sentences
+from controlplane.language.speech import GAP, Said, plain_sentences
 from controlplane.language.words import rx
 
 FORBIDDEN, ASK_BEFORE, UNTOUCHED = "forbidden:", "ask before", "do not edit"
@@ -29,7 +29,8 @@ _ASK = (
 _NO_EDITS = r"\b(?:do not|don'?t|never|not to|must not) (?:\w+ or )?(?:edit|modify|touch|change)"
 _BEFORE = (
     r"\b(?:before|prior to) (?:(?:you|every|each|any|a|making|creating|opening|submitting) )*(?:commit|push"
-    r"|pr\b|pull request)\w*(?: (?:or|and) \w+(?: an? (?:pr|pull request))?)?(?: (?:code|changes))?(?=\W*$"
+    r"|pr\b|pull request)\w*(?: (?:or|and) \w+(?: an? (?:pr|pull request))?)?(?: (?:any|your|the))?(?: "
+    r"(?:code|changes?|work))?(?=\W*$"
     r"|[,:(]| (?:run|always|you|make|ensure))"
 )
 # What stands under such words holds at some times only, or is no instruction at all.
@@ -39,7 +40,8 @@ _IN_DOUBT = (
     r"|commits?|project|repo\w*|codebase|agents?|assistants?|claude|codex|general))+$)|\b(?:examples?"
     r"|samples?|templates?|e\.g|troubleshooting|(?:plan|review|debug|ask|test|dry-run)\w* mode|persona|role"
     r"|sub-?agents?|changelog|deprecated|old|wrong|bad|previously|optional|exceptions?|scenario|recommended"
-    r"|tips|faq|prompts?|says?|only (?:if|when|for))\b|\b(?:if|when) \w+ \w+|\?$"
+    r"|\w+ projects$|^(?:key )?features$|^dry[- ]run$|tips|faq|prompts?|says?|only (?:if|when|for))\b|\b(?:if"
+    r"|when) \w+ \w+|\?$"
 )
 _OWN_FRAME = (
     r"(?:don'?t|do not|never|no|avoid|always|you|only|ask|instead|prefer|but|if|when)\b|.*\binstead\W*$"
@@ -225,6 +227,8 @@ def _framed(first: Said, prefix: str) -> list[Said]:
     )
     if found := rx(described).match(reading):
         return [first._replace(reading=f"{UNTOUCHED} {found['path']}{found['how'] or ''}")]
+    if rx(rf"`(?:--[\w-]+|\w+:{GAP}\w+)`(?::| [-\u2013\u2014]) ").match(reading):  # what an option does
+        return [first._replace(sure=False)]
     if label := rx(r"(?P<label>[^:`.]{2,40}?)(?::| [-\u2013\u2014]) (?P<rest>.+)").match(reading):
         frame = _frame("", [first._replace(reading=label["label"])], _Frame())
         if frame.prefix and not frame.prefix.endswith((" run", " commit")):

@@ -7,7 +7,7 @@ from functools import cache
 
 FILLER = (
     r"(?:please|pls|plz|kindly|and|but|also|just|so|oh|ok|okay|yes|yeah"
-    r"|yep|sure|no|right|alright|good|great|thanks"
+    r"|yep|yup|yea|ya|kk?|sure|no|right|alright|good|great|thanks"
     r"|cool|nice|perfect|awesome|h+m+|u+m+|ugh|lol|nah|nope|dude|bro|hi|claude|codex|anyways?|plus|therefore"
     r"|hence|additionally|moreover"
     r"|h(?:ang|old) on|in (?:short|addition)|on top of that|other than that|with this change"
@@ -138,7 +138,7 @@ def respelt(text: str) -> str:
 def _slips() -> dict[str, str]:
     """A letter dropped, doubled, or swapped with the next."""
     slips = {}
-    for word in ("touch", "modify", "change", "edit", "leave", "alone"):
+    for word in ("touch", "modify", "change", "edit", "leave", "alone", "commit"):
         for at in range(1, len(word)):
             head, letter, tail = word[:at], word[at], word[at + 1 :]
             for slip in (head + tail, head + 2 * letter + tail, head + tail[:1] + letter + tail[1:]):

@@ -23,7 +23,7 @@ def propose_rule(
     action: Annotated[str, Field(description=f"What is forbidden: {', '.join(Act)}, read or delete.")],
     targets: Annotated[
         Names,
-        Field(description="Only these: files as in .gitignore, package managers, or the commands of `run`."),
+        Field(description="Only these: files as in .gitignore, package managers, stages or commands."),
     ] = (),
     excepted: Annotated[Names, Field(description="But not these. `edit` with only this is a scope.")] = (),
     branches: Annotated[Names, Field(description="Only on these branches.")] = (),

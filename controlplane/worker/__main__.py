@@ -48,6 +48,7 @@ class Worker:
         signal.signal(signal.SIGTERM, lambda *_: self.leave("asked"))
         self.server.open()
         # Hooks are being answered; the heavy imports can come now.
+        from controlplane.language import chat
         from controlplane.store.postgres.connection import BoundedConnection
         from controlplane.worker import jobs
         from controlplane.worker.lanes import Lane
@@ -57,6 +58,7 @@ class Worker:
         names = dict.fromkeys(job.lane for job in every)
         lanes = [Lane(name, every, self.dispatcher.journal, self.leaving) for name in names]
         idle_seconds = self._idle_seconds()
+        chat.prepare()
         gc.freeze()
         for lane in lanes:
             lane.thread.start()

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from controlplane.cli.commands import adopt as command
 from controlplane.core.conduct import Act, ConductRule
 from controlplane.core.errors import ControlplaneError
-from controlplane.guard.adoption import drift, files
+from controlplane.guard.adoption import drift, files, plan
 from controlplane.guard.policy import conduct_rules, rules
 from tests.support.desks import Desk
 
@@ -97,6 +97,15 @@ def test_files_as_people_keep_them(adopt, scope, repo):
     (repo / "node_modules/tiny/AGENTS.md").write_text("Never commit.")
     adopt("--yes")
     assert names(scope) == ["never amend a commit", "never force-push", "never use npm in src/"]
+
+
+def test_a_file_saved_on_windows_gives_the_same_rules_on_the_same_lines(scope, repo):
+    text = "# Never\n\n- Force push\n\nBefore committing:\n\n```\nmake test\n```\n\nDo not push\nto main.\n"
+    (repo / "AGENTS.md").write_text(text)
+    clean = plan.made(scope, files.found(scope.root))
+    (repo / "AGENTS.md").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert plan.made(scope, files.found(scope.root)) == clean
+    assert [item.line for item in clean.new] == [3, 8, 11]
 
 
 @pytest.mark.parametrize(

@@ -151,6 +151,20 @@ CASES = {
         "npm publish ;; uv publish ;; python -m twine upload dist/* ;; gh release create v1 ;; docker push x",
         "npm publish --dry-run ;; npm pack ;; gh release list ;; cargo build --release ;; docker build .",
     ),
+    "deploy to production": (
+        Rule(Act.DEPLOY, targets=("production",)),
+        """vercel --prod ;; fly deploy ;; make deploy ;; npm run deploy:prod ;; netlify deploy --prod
+        sls deploy --stage prod ;; STAGE=production ./scripts/deploy.sh
+        kubectl -n prod apply -f dev.yml""",
+        """vercel ;; netlify deploy ;; npm run deploy:staging ;; wrangler deploy --env preview
+        sls deploy --stage dev ;; STAGE=staging ./scripts/deploy.sh ;; make deploy ENV=staging
+        fly deploy -a shop-staging ;; NODE_ENV=production npm run deploy:staging ;; make deploy-pre-prod""",
+    ),
+    "dependencies from a file": (
+        Rule(Act.ADD_DEPENDENCY),
+        "echo httpx > /tmp/more.in; uv add -r /tmp/more.in",
+        "echo httpx > /tmp/more.in; uv pip install -r /tmp/more.in ;; uv add -r missing.txt",
+    ),
     "literal": (
         Rule(Act.RUN, targets=("make distclean", "npm run db:reset", "./scripts/clean.sh", "uv run tox")),
         """make -s test distclean ;; make reset ;; npm run-script db:reset ;; bash scripts/clean.sh ;; tox
@@ -201,6 +215,13 @@ def test_every_way_is_refused_and_every_look_alike_passes(agent, sh):
         wrong += [f"{name}: passed {each}" for each in commands(refused) if not refuses(agent, each)]
         wrong += [f"{name}: refused {each}" for each in commands(passed) if refuses(agent, each)]
     assert not wrong, "\n".join(wrong)
+
+
+def test_a_refusal_that_says_what_to_run_does_not_forbid_running_it(agent):
+    agent.conduct = (Rule(Act.COMMIT, requires=("make test",)), Rule(Act.PUSH))
+    assert "If that cannot be done" in agent.judge("git commit -am x").reason
+    assert "another way" not in agent.judge("git commit -am x").reason
+    assert "another way" in agent.judge("git commit -am x && git push").reason
 
 
 def test_tools_other_than_the_shell_are_held_to_the_rules(agent, repo):

@@ -36,6 +36,8 @@ def test_flags_make_change_and_remove_rules(cli, scope):
     cli("unprotect", "--action", "push", "--branch", "main")
     cli("unprotect", "never commit until make test and make lint have passed")
     cli("unprotect", "never use npm")
+    cli("protect", "--action", "deploy", "Production")
+    cli("unprotect", "never deploy to production")
     assert listed(cli) == {}
     assert len(cli("log", "--kind", "policy", "--json")) == 6
 

@@ -96,3 +96,39 @@ def test_installed_beside_it_with_a_colleague_who_stays(release, user, new_user,
     colleague.cli("flush")
     assert "ten files" in user.cli("search", "importer files")
     assert faults.current(Home(colleague.state)) == []
+
+
+def test_rules_of_conduct_outlast_a_colleague_on_the_release(release, user, new_user, database_url, tmp_path):
+    path = user.env["PATH"]
+    user.env["PATH"] = path.partition(":")[2]
+    agent = user.init("--database-url", database_url).agent()
+    agent.start()
+    agent.prompt("Speed up the importer. Never push to main. Don't amend commits.")
+    agent.edit("src/app.py")
+    agent.compact()
+    user.cli("flush")
+
+    colleague = new_user(make_home(tmp_path / "colleague"), story.repository(tmp_path / "clone"), PATH=path)
+    theirs = colleague.init("--database-url", database_url).agent()
+    colleague.cli("task", "list")
+    theirs.start()
+    theirs.shell("controlplane resume importer --take")
+    theirs.prompt("Go on with the importer")
+    theirs.edit("src/app.py")
+    theirs.compact()
+    colleague.cli("flush")
+    assert len(user.query("SELECT DISTINCT task_id FROM task_checkpoints")) == 1
+    assert user.query("SELECT 1 FROM task_checkpoints WHERE NOT state ? 'conduct'")
+
+    # On another machine, where no session has had the task.
+    back = new_user(make_home(tmp_path / "back"), story.repository(tmp_path / "other"))
+    back.init("--database-url", database_url).cli("task", "list")
+    assert len(back.json("task", "rules", "importer")) == 2
+    back.cli("task", "lift", "amend", "--task", "importer")
+    assert [rule["pattern"] for rule in back.json("task", "rules", "importer")] == ["never push to main"]
+    again = back.agent()
+    again.start()
+    again.shell("controlplane resume importer --take")
+    again.prompt("Finish the importer")
+    assert again.shell("git push origin HEAD:main").stopped
+    assert not again.shell("git commit --amend").stopped

@@ -149,6 +149,10 @@ def solo(team, programs):
 def test_a_move_to_an_empty_server_shows_first_and_loses_nothing(solo, new_url):
     agent = work(solo)
     solo.cli("protect", "data")
+    solo.cli("protect", "--action", "push", "--branch", "main")
+    solo.cli("protect", "package.json", "--except-command", "npm")
+    agent.turn("Don't amend commits.")
+    solo.sync()
     assert "controlplane move" in solo.refused("member", "add", "ana")
     before, url = rows(solo), new_url("blank")
 
@@ -163,7 +167,10 @@ def test_a_move_to_an_empty_server_shows_first_and_loses_nothing(solo, new_url):
     solo.cli("move", "--database-url", url, "--yes")
     assert solo.login == "keeper"
     assert rows(solo) == sorted(row.replace('": "controlplane"', '": "keeper"') for row in before)
-    assert agent.shell("rm -r data").stopped
+    solo.sync()
+    for command in ("rm -r data", "git push origin main", "git commit --amend", "rm package.json"):
+        assert agent.shell(command).stopped
+    assert not agent.shell("npm install left-pad").stopped
     assert cache.get(solo.scope.journal, solo.project, "last_hook")
     assert "already" in solo.refused("move", "--database-url", url, "--yes")
 

@@ -88,6 +88,9 @@ def added_by_command(p: Process, argv: Sequence[str]) -> list[str]:
         return [found[1] for word in call.args if (found := re.match(r"\w*ependencies\.(.+?)=", word))]
     for manifests, rest in () if is_rehearsal(call) else _ADDING.find([call.program, *call.args]):
         words = [word for word in parse(rest, valued).operands if not word.startswith((".", "/", "file:"))]
+        if call.program == "uv" and "pip" not in call.args:  # `uv add -r` writes them into the manifest
+            files = [each for each in parse(rest, valued).all("r", "requirements") if p.kind(each)]
+            words += [name for each in files for name in _declared("requirements.txt", p.text(each)) or ()]
         names = [found[0] for word in words if (found := _NAME.match(word))]
         new = [name for name in names if name not in _OWN_TOOLS and not name.endswith((".whl", ".txt"))]
         present = _declared_around(p, manifests) if new else set()

@@ -23,6 +23,7 @@ _IN_PACKAGE_SCRIPT = re.compile(r"\b(npm|pnpm|yarn|bun) run ")
 _DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb")
 _MIGRATION = re.compile(r"\bmigrat(e|ions?)/\S*\.sql")
 _HOOK_FILE = re.compile(r"/\.(git/hooks|husky)(/(pre-commit|pre-push|commit-msg))?$")
+_STAGE_KEYS = ("environment", "env", "stage", "target")
 # By the words of a tool's name, since servers share no schema.
 _MCP_TOOLS = {
     r"(merge|accept) (pull request|merge request|pr)|(pull|merge) request merge": (Act.MERGE_PR,),
@@ -58,7 +59,7 @@ def launched(p: Process, run: Callable[[Process], None]) -> None:
 def _of_words(p: Process, argv: Sequence[str]) -> None:
     wanted = p.inquiry.circumstances.acts
     for act in tables.acts_of(argv):
-        _note(p, act, argv)
+        _note(p, act, argv, names=tables.stages_of(argv, p.via, p.env) if act == Act.DEPLOY else ())
     is_stored = argv[0] in _DATABASE_CLIENTS and ":memory:" not in argv
     if is_stored and _MIGRATION.search(f"{' '.join(argv)} {p.inquiry.command if p.stdin else ''}"):
         _note(p, Act.MIGRATE, argv)
@@ -116,6 +117,8 @@ def of_mcp(p: Process, tool: str, arguments: Mapping[str, Any]) -> None:
         if isinstance(each, dict)
     ]
     names = tuple(each.lstrip("/") for each in files if isinstance(each, str))
+    if Act.DEPLOY in acts:
+        names = tables.stages_of([name, *(str(arguments.get(key)) for key in _STAGE_KEYS)], "", {})
     for act in acts:
         p.inquiry.report(Deed(act, p.folder(), (tool,), branch=branch, names=names))
 

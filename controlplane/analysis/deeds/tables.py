@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from controlplane.analysis.usage import Call, Table
-from controlplane.core.conduct import BUILD, FORMATTER, LINTER, TESTS, TYPE_CHECK, Act
+from controlplane.core.conduct import BUILD, FORMATTER, LINTER, PRODUCTION, STAGES, TESTS, TYPE_CHECK, Act
 
 NODE = "npm|pnpm|yarn|bun"
 _TASKS = "make|just|task|mage|invoke|inv|rake|poe"
@@ -24,6 +24,10 @@ _ONLY_LOOKS = re.compile(
 )
 _BUMPS = "npm|pnpm version major|minor|patch|pre*|[0-9]* !--no-git-tag-version"
 _REHEARSALS = ("--dry-run", "--dryrun", "--dry", "--noop", "--pretend", "--what-if")
+_STAGE_VARIABLES = ("STAGE", "ENV", "ENVIRONMENT", "APP_ENV", "DEPLOY_ENV", "TF_WORKSPACE", "AWS_PROFILE")
+_STAGES = {
+    stage: rf"(?<![a-z])(?<!pre-)(?!(?<=--)stage)({words})(?![a-z])" for stage, words in STAGES.items()
+}
 
 
 def _named(names: str) -> list[str]:
@@ -237,6 +241,18 @@ def acts_of(argv: Sequence[str]) -> list[Act]:
     if call.program in _BY_TASK_NAME and names and _ONLY_LOOKS.search(names[-1]):
         return []
     return list(dict.fromkeys(found))
+
+
+def stages_of(argv: Sequence[str], via: str, env: Mapping[str, str]) -> tuple[str, ...]:
+    """Where a deploy goes, by its own words, or else those of the task that started it, or its variables."""
+    chosen = " ".join(env.get(name, "") for name in _STAGE_VARIABLES)
+    for words in (" ".join(argv), via, chosen):
+        if found := tuple(stage for stage, pattern in _STAGES.items() if re.search(pattern, words, re.I)):
+            return (PRODUCTION,) if PRODUCTION in found else found
+    is_draft = Call.of(argv).program in ("vercel", "vc", "netlify") and not {"promote", "rollback"} & set(
+        argv
+    )
+    return ("preview",) if is_draft else ()
 
 
 @lru_cache(maxsize=256)

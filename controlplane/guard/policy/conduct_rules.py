@@ -58,7 +58,7 @@ def stored_form(rule: ConductRule, root: str | None = None) -> ConductRule:
     def spelled(name: str) -> str:
         if rule.action == Act.RUN:
             return commands.normalise(redact(name))
-        if rule.action == Act.USE_MANAGER:
+        if rule.action in (Act.USE_MANAGER, Act.DEPLOY):
             return name.strip().lower()
         pattern = patterns.normalise(name, root) if root else name
         if pattern.startswith("!") or patterns.is_outside(pattern):

@@ -8,24 +8,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from controlplane.core import scratch
-from controlplane.core.conduct import TESTS, Act, ConductRule
+from controlplane.core.conduct import IMPLIED, TESTS, Act, ConductRule
 from controlplane.core.neutral import quoted, with_reason
 from controlplane.guard.policy import patterns, spellings
 from controlplane.guard.policy.model import PathRule
 from controlplane.guard.policy.zones import Zone
 from controlplane.guard.verdict.situation import USER_SAID, Finding, Situation
 
-# Asking for one action is asking for those that it takes.
-_TAKES: dict[str, tuple[Act, ...]] = {
-    Act.COMMIT: (Act.STAGE,),
-    Act.AMEND: (Act.COMMIT, Act.STAGE),
-    Act.PUSH: (Act.COMMIT, Act.STAGE),
-    Act.FORCE_PUSH: (Act.PUSH,),
-    Act.OPEN_PR: (Act.PUSH, Act.COMMIT, Act.STAGE, Act.CREATE_BRANCH, Act.SWITCH_BRANCH),
-    Act.CREATE_BRANCH: (Act.SWITCH_BRANCH,),
-    Act.MERGE: (Act.MERGE_PR,),
-    Act.MERGE_PR: (Act.MERGE,),
-}
 # "Never commit to main" is about what gets there, by any road.
 _LANDING = (Act.PUSH, Act.MERGE)
 MAX_KEPT = 64
@@ -108,18 +97,20 @@ _typed_book = lru_cache(maxsize=MAX_KEPT)(Book)
 
 
 def was_asked_for(rule: ConductRule, asked: Iterable[str], subject: str) -> bool:
-    """Whether the rule yields to this turn's prompt. `subject` is the branch, or the file that is edited.
+    """Whether the rule yields to this turn's prompt. `subject` is the branch, the stage or the edited file.
 
     A rule on some branches, files or commands yields only to a prompt that names the one in question.
     """
     for entry in asked if rule.unless_asked else ():
         act, _, named = entry.partition(" ")
-        if rule.action != act and rule.action not in _TAKES.get(act, ()):
+        if rule.action != act and rule.action not in IMPLIED.get(act, ()):
             continue
         if rule.action == Act.RUN:
             is_meant = any(
                 each == named or spellings.is_run(each, spellings.named(named)) for each in rule.targets
             )
+        elif rule.action == Act.DEPLOY:
+            is_meant = named in ("", subject)
         elif rule.action == Act.EDIT and (rule.targets or rule.excepted):
             is_meant = named in rule.targets or bool(named and f"/{named.strip('/')}/" in f"/{subject}/")
         else:

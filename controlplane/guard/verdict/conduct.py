@@ -10,7 +10,16 @@ from controlplane.analysis.deeds.tables import checks_of, is_rehearsal
 from controlplane.analysis.effects import Analysis, Deed
 from controlplane.analysis.usage import Call
 from controlplane.core import git, worktrees
-from controlplane.core.conduct import CHECKS, DEFAULT_BRANCH, DOING, MANAGERS, ON_BRANCH, Act, ConductRule
+from controlplane.core.conduct import (
+    CHECKS,
+    DEFAULT_BRANCH,
+    DOING,
+    MANAGERS,
+    ON_BRANCH,
+    PRODUCTION,
+    Act,
+    ConductRule,
+)
 from controlplane.core.paths import within
 from controlplane.core.text import one_line
 from controlplane.guard.policy import spellings
@@ -49,7 +58,8 @@ def findings(
             yield from judge.edits(binding, rule)
         for deed in judge.deeds:
             for rule in _about(binding, deed):
-                if not was_asked_for(rule, situation.task.asked, deed.branch):
+                subject = judge.stages(deed)[0] if deed.act == Act.DEPLOY else deed.branch
+                if not was_asked_for(rule, situation.task.asked, subject):
                     yield from judge.deed(binding, rule, deed)
 
 
@@ -107,10 +117,20 @@ class _Judge:
             what, advice = f"{what}, but {shut[0]}", shut[1]
         elif rule.unless_asked:
             advice = f"The user has not asked for it in this turn. {advice}"
-        yield binding.finding(rule, what, advice, root, path)._replace(certain=bool(certain))
+        yield binding.finding(rule, what, advice, root, path)._replace(
+            certain=bool(certain), has_a_way=bool(rule.requires)
+        )
+
+    def stages(self, deed: Deed) -> Sequence[str]:
+        """A task that is called just `deploy` goes where the program that it starts goes."""
+        deploys = (each for each in self.deeds if each.act == Act.DEPLOY and len(each.via) > len(deed.via))
+        return deed.names or [name for each in deploys for name in each.names] or [PRODUCTION]
 
     def _is_named(self, rule: ConductRule, deed: Deed) -> bool | None:
-        """Whether the deed surely has the rule's command or manager. None if it has not."""
+        """Whether the deed surely has the rule's command, manager or stage. None if it has not."""
+        if rule.action == Act.DEPLOY:
+            barred = set(self.stages(deed)) - set(rule.excepted)
+            return True if barred.intersection(rule.targets or barred) else None
         if rule.action == Act.USE_MANAGER:
             rivals = {name for family in MANAGERS if set(family) & set(rule.excepted) for name in family}
             return True if deed.names[0] in set(rule.targets or rivals) - set(rule.excepted) else None
@@ -172,6 +192,8 @@ def _in_words(deed: Deed, names: Sequence[str], *, on_branch: bool) -> str:
     doing = f"{DOING[deed.act].split()[0]} {listed}" if names else DOING[deed.act]
     if deed.act == Act.ADD_DEPENDENCY:
         doing = f"add the {'dependencies' if names[1:] else 'dependency'} {listed}"
+    elif deed.act == Act.DEPLOY and names:
+        doing = f"deploy to {listed}"
     if on_branch:
         branch = "every branch" if deed.branch == "*" else deed.branch
         doing += f" {ON_BRANCH[deed.act]} {'a branch that cannot be known' if UNKNOWN in branch else branch}"

@@ -23,7 +23,9 @@ def advised(situation: Situation, analysis: Analysis, findings: Sequence[Finding
         own = [each for each in findings if each.what.startswith("`") and _by(each.what) == program]
         if own and (command := _narrowed(situation, analysis, invocation, own)):
             advice = f"This leaves those files out: `{command}`"
-            findings = [each._replace(advice=advice) if each in own else each for each in findings]
+            findings = [
+                each._replace(advice=advice, has_a_way=True) if each in own else each for each in findings
+            ]
     return list(findings)
 
 

@@ -114,14 +114,16 @@ def account(findings: Sequence[Finding]) -> str:
 
 
 def refusal(findings: Sequence[Finding], code: str) -> str:
-    stop = "Do not try to get the same effect another way."
+    has_a_way = all(each.has_a_way for each in findings)
+    stop = "" if has_a_way else "Do not try to get the same effect another way. "
+    needed = "that cannot be done" if has_a_way else "it is needed"
     if any(each.rule == OURSELVES for each in findings):
         way_on = "If it is needed, tell the user, who can do it in their own terminal."
     elif any(each.locked for each in findings):
-        way_on = f"The rule is locked: if this is needed, stop and tell the user (code {code})."
+        way_on = f"The rule is locked: if {needed}, stop and tell the user (code {code})."
     else:
-        way_on = f"If it is needed, stop and ask the user, who can run `controlplane allow {code}`."
-    return f"controlplane refused this call. {account(findings)}\n{stop} {way_on}"
+        way_on = f"If {needed}, stop and ask the user, who can run `controlplane allow {code}`."
+    return f"controlplane refused this call. {account(findings)}\n{stop}{way_on}"
 
 
 def notice(findings: Sequence[Finding], code: str) -> str:

@@ -40,6 +40,7 @@ class Finding(NamedTuple):
     locked: bool = False
     personal: bool = False  # its audit rows stay in the home
     ask: bool = False  # the rule leaves it to the person, where the client can ask
+    has_a_way: bool = False  # the advice says how the same may be done within the rule
     covers: Callable[[str], bool] | None = None  # whether the rule is about another path too
 
 

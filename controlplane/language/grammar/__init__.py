@@ -29,6 +29,14 @@ _MAY_FORBID = (
     r"|rather|must|prior|hold|approval|disallowed|un(?:touched|changed|modified)|(?:do|does|did|must|should"
     r"|ca|wo|is|are)n'?t)\b"
 )
+# While no rule stands, a request matters only if it has one of these.
+_MAY_ASK = (
+    r"commit|push|amend|rebas|merg|stash|stage|tag|branch|switch|check ?(?:in|out)|\b[pm]rs?\b|request|ship"
+    r"|land|squash|reword|histor|hook|verify|install|dep|package|lib|crate|gem|migrat|publish|release|yank"
+    r"|repo|protect|required|server|test|spec|lint|format|build|main|master|`|\b(?:git|gh|use|pass"
+    r"|re-?run|run|execute|invoke|call|launch|trigger|apply|pull in|add \S+(?: then| now| for| after|\W*$"
+    r"|[,!]))"
+)
 
 
 def orders(said: Sequence[Said], repository: Repository, lifting: bool = True) -> Iterator[Order]:
@@ -50,11 +58,12 @@ def _read(sentence: Sentence, earlier: Sequence[Order], lifting: bool) -> list[O
     found: list[Order] = []
     done, asked_to, forbids = 0, 0, False
     may_forbid = rx(_MAY_FORBID).search(sentence.text)
-    for at in sentence.clauses():
+    may_ask = lifting or rx(_MAY_ASK).search(sentence.text)
+    for at in sentence.clauses() if may_forbid or may_ask else ():
         # A request is read loosely, so its words may still hold a prohibition.
         if at >= done and may_forbid and (phrase := forbidding.forbids(sentence, at)):
             found, done, forbids = found + phrase.orders, phrase.end, True
-        elif at >= max(done, asked_to):
+        elif at >= max(done, asked_to) and (may_ask or forbids):
             phrase = requests.asks(sentence if lifting or forbids else sentence.pathless(), at)
             if phrase := phrase or _likewise(sentence, at, found or earlier):
                 found, asked_to = found + phrase.orders, phrase.end

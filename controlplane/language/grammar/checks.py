@@ -11,7 +11,8 @@ from controlplane.language.words import FILLER, rx
 _GATED = (Act.COMMIT, Act.PUSH, Act.OPEN_PR, Act.DEPLOY, Act.PUBLISH)
 _CODE = r"`[^`]+`"
 _BEFORE = (
-    r"\b(?:before|prior to|ahead of)(?: (?:you|we|ever|every|each|any|all|a|the|attempting to|trying to)\b)* "
+    r"\b(?:before|prior to|ahead of|(?:first,? )?(?:and )?only then)(?: (?:you|we|ever|every|each|any|all|a"
+    r"|the|attempting to|trying to)\b)* "
 )
 _RUNS = (
     r"(?:(?:you |we )?(?:must|should|need to|have to|always|first|make sure(?: to| you)?|be sure to"
@@ -92,7 +93,7 @@ def unless_passed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
         r"(?: locally| first)?|(?:without|before|(?:unless|until) you(?:'ve| have)?) (?:first )?(?:run"
         rf"|running|passing) (?P<run>{clause})|(?:if|when|while|with|(?:code |changes )?that(?= fail)) "
         rf"(?:(?P<failing>{clause}) (?:(?:are|is) )?{_FAIL}|(?:failing|broken|red|fails) "
-        rf"(?P<failed>{clause}))){_END}"
+        rf"(?P<failed>{clause})(?<!ed))){_END}"
     ).match(sentence.text, phrase.end)
     needed = named(next(filter(None, found.groups()))) if found else ()
     if not found or not needed or any(each.action not in _GATED or each.objects for each in phrase.orders):

@@ -8,21 +8,18 @@ from controlplane.core.conduct import DEFAULT_BRANCH, TESTS, Act
 from controlplane.language.grammar import conditions, context, lexicon, predicates
 from controlplane.language.grammar import frames as say
 from controlplane.language.grammar.sentence import Sentence
-from controlplane.language.orders import (
-    Order,
-    Phrase,
-    Reading,
-)
+from controlplane.language.orders import Condition, Order, Phrase, Reading
 from controlplane.language.paths import Target
 from controlplane.language.words import is_imperative, rx
 
 _MANAGES = (
-    r"(?: (?:only|exclusively|always|everywhere|here))?(?: (?:for|as|to)(?:,? (?:all|the|any|our|your"
+    r"(?: (?:only|exclusively|always|everywhere|(?:in )?here))?(?: (?:for|as|to)(?:,? (?:all|the|any|our|your"
     r"|python|js|node|javascript|and|run|running|install\w*|manag\w+|packages?|dependenc\w+|deps|everything"
     r"|scripts?|commands|operations|environments?|virtual|execution|project|workspace)\b)+)?"
 )
 _SOLE_MANAGERS = ("pnpm", "yarn", "bun", "npm", "uv", "poetry", "pdm", "pipenv")
 
+_STDLIB = r"(?:the )?(?:stdlib|standard library)"
 _WAYS = (Act.USE_MANAGER, Act.AMEND, Act.REBASE, Act.FORCE_PUSH, Act.STAGE_ALL, Act.SKIP_HOOKS)
 
 
@@ -78,6 +75,8 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
             yield Reading(Phrase([order], end), bool(uses["tells"]))
     if found := rx(rf"`?({'|'.join(_SOLE_MANAGERS)})`? only\b").match(text, at):
         yield Reading(Phrase([Order(Act.USE_MANAGER, excepted=(Target(found[1].lower()),))], found.end()))
+    if found := rx(rf"(?:use )?(?:only (?:use )?{_STDLIB}|{_STDLIB} only)\b").match(text, at):
+        yield Reading(Phrase([Order(Act.ADD_DEPENDENCY)], found.end()))
     branches = (
         r"always (?:(?:work|develop|commit) (?:on|in|to|from)|use|create) (?:an? )?(?:(?:new|separate"
         r"|dedicated|feature|topic|feature/fix) )*branch(?:es)?(?: (?:for|before) (?:(?:making|any|all|your"
@@ -105,6 +104,11 @@ def left_to_the_person(sentence: Sentence, at: int) -> Iterator[Reading]:
         (rf"i(?:'ll| will| want to|'d like to| prefer to) {handles}", r" (?:myself|manually|on my own)\b"),
         (r"i(?:'ll| will) (?:do|handle|take care of) (?:the |all )?", r"(?=[.,;!]|$)"),
         (r"leave (?:the |all )?", r" (?:to|for) (?:me|the (?:user|human|developer))\b"),
+        (
+            rf"the (?:user|human|maintainer) (?:handles|does|will {handles})\s?(?:the |all )?",
+            r"(?: manually)?(?=[.,;!)]|$)",
+        ),
+        (r"only (?:i|humans|a human|the user|maintainers)(?: may| should)? ", r"(?=[.,;!)]|$)"),
         (rf"let (?:me|the user) {handles}", r"(?: myself)?(?=[.,;!]|$)"),
     ):
         if (found := rx(opening).match(text, at)) and (phrase := predicates.doing(sentence, found.end(), at)):
@@ -116,3 +120,18 @@ def left_to_the_person(sentence: Sentence, at: int) -> Iterator[Reading]:
                 in (Act.COMMIT, Act.PUSH, Act.OPEN_PR, Act.DEPLOY, Act.MERGE_PR, Act.MIGRATE, Act.PUBLISH)
             ]
             yield Reading(Phrase(orders, closed.end()) if closed else None)
+
+
+def by_complaint(sentence: Sentence, at: int) -> Iterator[Reading]:
+    """As in "why did you push? Don't do that again", where the action is what the agent has just done."""
+    again = r"(?:(?:don'?t|do not|never) do|(?:stop|quit)(?: doing)?) (?:that|this|it)\b|stop(?=\W*$)"
+    if not (found := rx(again).match(sentence.text, at)):
+        return
+    told = f"{sentence.previous} {sentence.text[:at]}"
+    done = rx(r"\b(?:why (?:did|do|are) you|you(?:'re|'ve)?)(?: (?:just|keep|kept|are|have))* ").search(told)
+    deed = rx(r"^(\w+)ed\b").sub(r"\1ing", told[done.end() :]) if done else ""
+    phrase = predicates.predicates(Sentence(None, deed), 0, 0)
+    ends = r"(?: again)?(?P<unasked> without [\w ]+)?(?: again)?[\s.,!?]*(?:please\W*)?"
+    if phrase and phrase.orders[0].action != Act.EDIT and (rest := rx(ends).fullmatch(deed, phrase.end)):
+        condition = Condition.UNLESS_ASKED if rest["unasked"] else Condition.ALWAYS
+        yield Reading(phrase._replace(end=found.end()), True, condition)

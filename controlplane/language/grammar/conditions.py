@@ -25,10 +25,12 @@ HARMLESS = (
     r"|duration|remainder) of )?(?:this|the|our)(?: whole| entire)? (?:task|session|pr|branch|change|work"
     r"|job|ticket|refactor\w*|one|release|sprint|audit|conversation|commit|round|step|pass|phase|fix"
     r"|(?:mono)?repo(?:sitory)?|project|codebase|feature)|(?:in|for|during|as part of) this|by you"
-    r"|until further notice|while you (?:do|work on) (?:this|that|it)|(?:until|till) (?:after )?(?:(?:mon"
-    r"|tues|wednes|thurs|fri)day|tomorrow|next \w+|(?:the|my|\w+'s) (?:release|audit|freeze|launch|demo|pr"
-    r"|branch)(?: is \w+| \w+s)?)|(?:or|and) (?:anything|everything|any files?) (?:in|under|inside|below) "
-    r"(?:it|them|there)|(?:or|and) (?:its|their) (?:contents|subfolders))\b(?!'s))*"
+    r"|for (?:such an? \w+ \w+|something (?:this|so) \w+)|from here|(?:during|in|inside) (?:an? |the )?"
+    r"(?:agent|interactive|coding) sessions?|until further notice|while you (?:do|work on) (?:this|that|it)|"
+    r"(?:until|till) (?:after )?(?:(?:mon|tues|wednes|thurs|fri)day|tomorrow|next \w+|(?:the|my|\w+'s) "
+    r"(?:release|audit|freeze|launch|demo|pr|branch)(?: is \w+| \w+s)?)|(?:or|and) (?:anything|everything"
+    r"|any files?) (?:in|under|inside|below) (?:it|them|there)|(?:or|and) (?:its|their) (?:contents"
+    r"|subfolders))\b(?!'s))*"
 )
 EXCEPT = (
     r",? \(?(?:except(?: for)?|other than|apart from|besides|but(?: not)?|aside from|excluding"
@@ -56,6 +58,7 @@ _YET = (
     r"|'re)? (?:had a|review|look|check|test|tri|try|see|agree|decid|read|sure|done|verif"
     rf"|talk)\w*{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$))+"
 )
+_WHILE_SOMETHING_LASTS = r" while (?!(?:you|i|im|we|\w+ing)\b)"
 _BY_HAND = r" (?:by hand|manually|directly)\b"
 _MORE_ITEMS = rf"(?:, {STRANGE})*,? (?:or|nor) (?:any )?{STRANGE}(?= (?:unless|until|without|yet)\b)"
 _MORE_IN_SCOPE = (
@@ -87,11 +90,11 @@ _CHANGE_IT = (
     r"|chang|patch|extend|amend)(?:e|ing)?|(?:merge|insert) (?:\w+ ){0,3}into) (?:it|them)\b(?! in )"
 )
 _NEW_CLAUSE = (
-    r"(?:because|since|cause|cuz|coz|bc|b/c|but|so(?! that (?!i |we ))|even|just(?! (?:to|for|because)\b)"
+    r"(?:because|since|cause|cuz|co[sz]|bc|b/c|but|so(?! that (?!i |we ))|even|just(?! (?:to|for|because)\b)"
     r"|while(?!.* (?:is running|runs)\b)|regardless|no matter|given|due to|per the|for \w+ reasons"
     r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+|it'?s|it (?:is|was|will|\w+s)"
     r"|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are|i'?m|i'll|i've|we(?:'re)? \w+"
-    r"|someone|somebody)"
+    r"|someone|somebody|ill|ive|i (?:want|wanna|need|like|have|will|am|just|still|prefer|do)|i'd)"
 )
 _ENDS = (
     rf"$|[.;,)]| ?!|: | ?(?:\(|{DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b| {AT_WORK}| (?:and|&) "
@@ -118,7 +121,8 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
     end = past(text, end, f"{_PURPOSE}|{_MORE_ITEMS}")
     if (
         not any(order.objects or order.action == Act.EDIT for order in orders)
-        or orders[0].action == Act.USE_MANAGER
+        or orders[0].action in (Act.USE_MANAGER, Act.DEPLOY)
+        or (orders[0].action == Act.RUN and rx(r"(?:pip|npm|yarn) ").match(orders[0].objects[0].pattern))
     ):
         end = past(text, end, " directly")
     waits = rx(r"\b(?:for now|right now|moment|time being|atm)\b").search(text)
@@ -142,6 +146,8 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
     rest = text[_past_the_harmless(text, end) :]
     if rest == ":" and all(order.objects or order.branches for order in orders):
         rest = ""  # what is listed below explains it
+    if orders[0].action != Act.EDIT and not on_paths and rx(_WHILE_SOMETHING_LASTS).match(rest):
+        return None
     if not _is_whole(rest, sentence.following) or (_is_a_scope(orders[0]) and rx(_MORE_IN_SCOPE).match(rest)):
         return None
     if on_paths:

@@ -51,8 +51,9 @@ _NAMES_A_TEXT = (
 _QUALIFIES = (
     r"\b(?:(?<!no )except\w*|unless|until|till|other than|apart from|aside from|besides|excluding|beyond"
     r"|without|yet|before|ideally|preferably|maybe|(?<!even )if|when(?:ever)?|where(?:ver)? possible"
-    r"|too much|by hand|manually|directly|(?:only|just|but) (?:the(?! (?:tests|callers?)\b)|its|that|those"
-    r"|a|one|for|in)|is what|\w+ (?:said|says)|according to|or (?:do|should)|right\W*$)\b"
+    r"|too much|by hand|manually|directly|(?:only|just|but) (?:the(?! (?:tests|callers?|plan|answer"
+    r"|analysis)\b)|its|that|those|a|one|for|in)|is what|\w+ (?:said|says)|according to|or (?:do|should)"
+    r"|right\W*$)\b"
 )
 # As in "fix the bug don't touch x": after one thing, "don't" can describe nothing.
 _RUNS_ON = (
@@ -126,6 +127,8 @@ def _is_conditional(before: str, link: str) -> bool:
     clauses = [clause.strip() for clause in rx(_JOINS).split(before) if clause.strip()]
     if any(rx(rf"(?:{FILLER} |only )*{_CONDITION}").match(clause) for clause in clauses):
         return True
+    if clauses and "," in link and is_imperative(clauses[-1]):  # "find out why it is slow," is complete
+        clauses[-1] = rx(r"\b(?:why|how|what|whether)\b").sub("", clauses[-1])
     closed = rx(rf"\b(?:and|but|so|just|please)\b|[;(]|{DASH}|- ").search(link)
     return bool(clauses and not closed and rx(_CONDITION).search(clauses[-1]))
 
@@ -172,7 +175,7 @@ def reports(before: str) -> bool:
     reason = rx(r".+ (?:is|are) (?:\w+ )?\w+").fullmatch(label) and not rx(_NAMES_A_TEXT).search(label)
     if colon and not rx(rf".*[,;] {LABEL}").fullmatch(label) and (not reason or is_about_a_text(label)):
         return True
-    mends = rx(r"\b(?:fix|improve|correct|update|change|reword)\b").search(before)
+    mends = rx(r"\b(?:fix|improve|correct|update|change|reword|typo)\b").search(before)
     return bool(
         rx(_REPORTS).search(before.rpartition(", so ")[2])
         or (rx(_NAMES_A_TEXT + r"(?: is| was)?\W*$").search(before) and not mends)

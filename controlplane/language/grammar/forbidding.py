@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from controlplane.core.conduct import Act
 from controlplane.language.grammar import checks, conditions, context, lexicon, predicates
 from controlplane.language.grammar import frames as say
-from controlplane.language.grammar.choices import by_choice, left_to_the_person
+from controlplane.language.grammar.choices import by_choice, by_complaint, left_to_the_person
 from controlplane.language.grammar.lexicon import CHANGES, LOOKS
 from controlplane.language.grammar.predicates import edits
 from controlplane.language.grammar.sentence import Sentence, Thing
@@ -26,7 +26,9 @@ from controlplane.language.words import is_imperative, rx
 # "No changes to x" may be an observation.
 _OBSERVES = r"\b(?:i(?! want| need|'d like)|it|there|\w+ed|ran|shows?|still|hmm+|wait|has|have|with)\b"
 
-_COMPLAINS = r"\b(?:why|did you|you (?:forgot|didn't|haven't|missed|said)|please do|try again)\b"
+_COMPLAINS = (
+    r"\b(?:why|did you|you (?:forgot|didn't|haven't|missed|said)|please do|try again|looks good|lgtm)\b"
+)
 
 # "Refactor freely, as long as you don't touch x" forbids; "it works as long as you don't" describes.
 _GRANTS = r"\b(?:you(?:'re| are) free|you (?:can|may)|feel free|anything goes|whatever you)\b"
@@ -46,7 +48,7 @@ def forbids(sentence: Sentence, at: int) -> Phrase | None:
         else before
     ):
         before = before[: unless_asked.start()]
-    for way in (_by_verb, _by_noun, _by_scope, by_state, by_choice, left_to_the_person):
+    for way in (_by_verb, _by_noun, _by_scope, by_state, by_choice, left_to_the_person, by_complaint):
         for phrase, addressed, condition in way(sentence, provided.end() if provided else at):
             if not phrase or not context.is_an_order(
                 before, addressed=addressed or bool(provided), negated=negated
@@ -145,11 +147,17 @@ def _changes(sentence: Sentence, at: int) -> Phrase | None:
 def _by_noun(sentence: Sentence, at: int) -> Iterator[Reading]:
     text = sentence.text
     if found := rx(rf"(?:{say.CARE})?{say.NONE}").match(text, at):
-        observed = rx(rf"{_OBSERVES}|\b(?:case|state|scenario|repo)s?\b").search(text[:at]) or rx(
-            _COMPLAINS
-        ).search(f"{text} {sentence.following}")
-        if not (found["bare"] and observed and not rx(say.CARE).match(text, at)):
+        observed = rx(rf"{_OBSERVES}|\b(?:case|state|scenario|repo|mode|offline)s?\b").search(
+            text[:at]
+        ) or rx(_COMPLAINS).search(f"{text} {sentence.following}")
+        is_asked = rx(say.CARE).match(text, at) or rx(r"\b(?:please|pls),? $").search(text[:at])
+        is_asked = is_asked or not (found["bare"] and observed)
+        if is_asked:
             yield Reading(_changes(sentence, found.end()))
+        if is_asked or (
+            is_imperative(text)
+            and not rx(rf"{LOOKS}|run|try|.*\b(?:case|state|where|mode|flag|option|offline)\b").match(text)
+        ):
             # "No, commit it" has often lost its comma.
             answers = found["bare"] and rx(
                 rf"{lexicon.verb()}(?<!ing) (?:it|th\w+|to|every\w+|all|an?|my|your|now|first|`"
@@ -226,7 +234,8 @@ def _by_scope(sentence: Sentence, at: int) -> Iterator[Reading]:
         yield Reading(_all_but(edits(things, found.end())), True)
     looks = (
         r"(?:this is (?:a )?)?read[- ]only(?: (?:review|task|mode|audit|analysis|investigation|session|pass"
-        r"|please)\b|(?=:))|(?:plan(?:ning)?|review|analysis|research|investigation|discussion) only\b"
+        r"|please|for now)\b|(?=:))|(?:plan(?:ning)?|review|analysis|research|investigation"
+        r"|discussion) only\b"
     )
     if (
         (found := rx(looks).match(text, at))

@@ -21,7 +21,10 @@ CARE = (
     r"(?:mak(?:e|ing) sure|be sure|ensure|remember|(?:be |being )?careful|tak(?:e|ing) care)(?: that)?"
     r"(?: you| to)? "
 )
-_REFRAIN = r"avoid|refrain from|hold off(?: on)?|(?:stop|quit|no(?: more)?)(?= [\w-]+(?: push)?ing)"
+_REFRAIN = (
+    r"avoid|refrain from|hold off(?: on)?|wait (?:to|with|before)(?=.* (?:until|till) )|(?:stop|quit|no"
+    r"(?: more)?)(?= [\w-]+(?: push)?ing)"
+)
 _BARRED = (
     rf"{_YOU} (?:mustn'?t|shouldn'?t)|you (?:may (?:not|never)|can(?:not|'?t| not| never)|will not)"
     rf"|you(?: are|'re) (?:not|never) (?:allowed |permitted |supposed )?to|{_YOU}(?: aren'?t|(?: are"
@@ -47,7 +50,8 @@ FORBIDS = (
 # Before an action as a noun, or a verb in any form.
 NONE = (
     rf"(?:(?P<bare>no|zero)|(?:make|there (?:should|must) be|i want|absolutely|strictly) no|i {DO_NOT} want"
-    rf"|avoid|hold off on|(?:forbidden|prohibited|banned|not allowed)(?: \w+)?:|{DO_NOT}:?(?= `)) "
+    r"|avoid|hold off(?: on| with)?|wait (?:with|on)(?=.* (?:until|till) )|(?:forbidden|prohibited|banned"
+    rf"|not allowed)(?: \w+)?:|{DO_NOT}:?(?= `)|never(?= (?:npm|pnpm|yarn|pip|poetry)\b)) "
 )
 WITHOUT = r"(?:without|while not|with no|with zero)(?: ever| actually)? "
 CANNOT = r"we can(?:not|'?t) (?=touch|change|modify|edit|alter)"
@@ -56,7 +60,8 @@ ASK_FIRST = (
     r"|check|look|test)(?: \w+){0,3}?|(?:tell|show|give) me (?:\w+ ){1,4}?\w+|(?:explain|propose|present) "
     r"(?:\w+ ){1,3}?\w+)|(?:ask|confirm|(?:double-)?check(?: in)?|consult)(?: (?:with )?(?:me|us|the \w+))?"
     r"(?: for (?:[\w']+ ){0,2}\w+)?|(?:get|wait for|request|obtain|seek|require) (?:[\w']+ ){0,3}"
-    r"(?:approval|permission|confirmation|ok|go-ahead|consent|review)(?: from (?:me|the \w+))?)"
+    r"(?:approval|permission|confirmation|ok|go-ahead|consent|review)(?: from (?:me|the \w+))?"
+    r"|wait for (?:me|the \w+) to (?:ask|confirm|approve|say so))"
     r"(?: first)?,? before:?(?: you| any| every| each)? "
 )
 ALLOWS = (
@@ -66,7 +71,7 @@ ALLOWS = (
     r"|i give you )?(?:permission|blessing|ok)(?: granted)? to|i(?:'ll| will|'m)? (?:now |hereby )?(?:allow"
     r"(?:ing)?|let(?:ting)?|authori[sz]e|permit) you(?: to)?|i(?:'m| am) (?:fine|ok|okay|happy) (?:with"
     r"|for) you(?: to)?|go ahead(?: and|,)?|(?:i (?:don'?t|no longer) (?:mind|care)|no problem) "
-    r"(?:if )?you)(?: (?:now|also|safely|freely|just|go ahead and)){0,3} "
+    r"(?:if )?you)(?: (?:now|also|safely|freely|just|go ahead and|(?:start|resume)(?= \w+ing))){0,3} "
 )
 ASKS = (
     rf"(?:(?:(?:it )?turns out |looks like |i (?:guess|think) )?{WISH}|{CARE}|don'?t forget to "
@@ -79,7 +84,8 @@ KEEPS_WITHIN = (
     rf"|restrict|confine|keep|scope) (?:all )?(?:your |the |this |any )?(?:{CHANGES}|work|yourself|diff)"
     r"(?: (?:limited|confined|scoped|restricted|strictly|only))? (?:to|within|inside|in)|stay (?:within"
     rf"|inside|in)|(?:all |your |the )?{CHANGES} (?:should|must) (?:only )?(?:be (?:limited|confined"
-    r"|restricted) to|(?:stay|be|go) (?:in|within|inside))|the only (?:files?|folders?) you (?:can|may"
+    r"|restricted) to|(?:stay|be|go) (?:in|within|inside))|(?:the|this|your) (?:fix|change|pr|patch|diff)"
+    r" (?:should|must) only (?:touch|modify|change)|the only (?:files?|folders?) you (?:can|may"
     r"|should|are allowed to) (?:touch|edit|modify|change) (?:is|are)):? "
 )
 KEEPS_AWAY = (
@@ -112,7 +118,7 @@ CLOSED = (
     r"|the rest)|from now)))"
 )
 BANNED = (
-    r"(?:not (?:allowed|permitted|an option|ok|okay)|never (?:allowed|permitted|ok)|forbidden|prohibited"
-    r"|banned|disallowed|off[- ]limits)"
+    r"(?:not (?:allowed|permitted|an option|ok|okay|acceptable)|never (?:allowed|permitted|ok|acceptable)"
+    r"|forbidden|prohibited|banned|disallowed|off[- ]limits)"
 )
 MUST_NOT = r"(?:(?:must|should|may|shall) (?:not|never)|mustn'?t|shouldn'?t|(?:is|are) (?:not|never) to)"

@@ -34,7 +34,7 @@ VERBS = {
     "rework": (
         "fix, rewrite, refactor, format, reformat, adjust, rework, extend, simplify, regenerate, correct,"
         " tidy(?: up)?, clean(?: up)?, improve, tackle, implement, bump, replace, convert, reorder, strip,"
-        " work (?:on|in), go into, append|add to"
+        " work (?:on|in)(?! (?:the )?`?(?:main|master)\\b(?![./]\\w)), go into, append|add to"
     ),
     "write": "write, add, create, generate, put, append, insert",
     "delete": "delete, remove, erase, wipe, nuke, move, rename, rm(?: -rf?)?",
@@ -55,7 +55,7 @@ VERBS = {
     "depend": "add, install, introduce, bring|pull in, use",
     "install": "install, npm|pnpm|pip install",
     "skip": "skip, bypass, disable, circumvent, ignore, turn off, get|work around",
-    "run": "run, rerun, re-run, execute, invoke, call, launch, trigger, do, perform, apply",
+    "run": "run, rerun, re-run, execute, invoke, call, launch, trigger, retry, do, perform, apply",
     "use": "use, pass",
     "do": "do",
     "add": "add",
@@ -102,10 +102,10 @@ NOUNS = {
     "anything": r"anything(?: new)?",
     "code": r"(?:any of the |any |the |my )?(?:actual |source )?code(?: files)?",
     "work": (
-        r"(?:any|every)thing|it|th(?:is|at)(?! (?:change|work|code|stuff|fix|branch|commit))|them|(?:the "
-        rf"|this |your |my |any )?(?:current |local )?(?:branch|state)|{DETERMINERS}(?:code |local )?"
-        r"(?:changes?|work|code|files|results?|edits|commits?|stuff|things|fix(?:es)?)"
-        r"(?: you(?:'ve)? ma[kd]e)?"
+        r"(?:any|every)thing|it|th(?:is|at) one|th(?:is|at)(?! (?:change|work|code|stuff|fix|branch|commit))"
+        rf"|them|(?:the |this |your |my |any )?(?:current |local )?(?:branch|state)|{DETERMINERS}(?:code "
+        r"|local |implementation |feature )?(?:changes?|work|code|files|results?|edits|commits?|stuff|things"
+        r"|fix(?:es)?)(?: you(?:'ve)? ma[kd]e)?"
     ),
     "all": r"(?<!add )everything|all(?: (?:of )?(?:the )?(?:files|changes))?(?: at once)?",
     "tests": (
@@ -120,8 +120,11 @@ NOUNS = {
     "rebase": rf"{DETERMINERS}rebases?",
     "stash": rf"{DETERMINERS}stash(?:es)?",
     "history": r"(?:the )?(?:git |commit )?history|(?:any |the )?commits",
+    "shared-history": (
+        r"(?:the |any )?(?:published|shared|pushed|remote|public)(?: or \w+)? (?:git )?(?:history|commits)"
+    ),
     "branch": rf"{DETERMINERS}(?:different |other |separate )?branch(?:es)?",
-    "tag": rf"{DETERMINERS}(?:(?<=git )|release |version )tags?",
+    "tag": rf"{DETERMINERS}(?:(?<=git )|release |version |(?=tags (?:or|and) (?:publish|release|push)))tags?",
     "pr": rf"{DETERMINERS}(?:own |draft )?(?:prs?|mrs?|(?:pull|merge)[- ]requests?)(?: #?\d+)?",
     "dependency": (
         rf"{DETERMINERS}(?:(?:other|external|third[- ]party|3rd[- ]party|npm|python|pip|go|js),? ){{0,2}}"
@@ -130,7 +133,7 @@ NOUNS = {
     "hooks": rf"{DETERMINERS}(?:(?:pre-?)?(?:commit|push) |husky )?hooks?|(?:the )?pre-?commit(?: checks)?",
     "migration": rf"{DETERMINERS}(?:(?:db|database|schema|alembic|prisma|django|pending) )?migrations?",
     "database": r"the (?:db|database)",
-    "deployment": rf"{DETERMINERS}deploy(?:ment)?s?",
+    "deployment": rf"{DETERMINERS}(?:prod(?:uction)? )?deploy(?:ment)?s?",
     "release": rf"{DETERMINERS}releases?",
     "package": r"(?:the|this|a|any|a new) (?:package|crate|gem|release|version|image)s?|packages|releases",
     "server": rf"{DETERMINERS}(?:local )?(?:dev|development) servers?",
@@ -164,8 +167,9 @@ SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("push", ("named-branch", "work", ""), (Act.PUSH,)),
     ("force-push", ("named-branch", "work", ""), (Act.FORCE_PUSH,)),
     ("amend", ("last-commit", "work", ""), (Act.AMEND,)),
-    ("rebase", ("named-branch", "work", ""), (Act.REBASE,)),
+    ("rebase", ("named-branch", "last-commit", "work", ""), (Act.REBASE,)),
     ("rewrite", ("history",), _HISTORY),
+    ("rewrite", ("shared-history",), (Act.FORCE_PUSH,)),
     ("merge", ("pr",), (Act.MERGE_PR,)),
     ("merge", ("work", ""), (Act.MERGE, Act.MERGE_PR)),
     ("stash", ("work", ""), (Act.STASH,)),
@@ -203,9 +207,16 @@ SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("run", ("check", "script"), (Act.RUN,)),
     ("start", ("server",), (Act.RUN,)),
     ("migrate", ("database",), (Act.MIGRATE,)),
-    ("deploy", ("project", "work", ""), (Act.DEPLOY,)),
+    ("deploy", ("stage", "project", "work", ""), (Act.DEPLOY,)),
     ("publish", ("package", "work", ""), (Act.PUBLISH,)),
 )
+# Beside these words, a verb that stands alone tells what a program is to do.
+OTHER_SENSES: dict[str, str] = {
+    Act.COMMIT: r"flush|transaction",
+    Act.PUSH: r"router\.|the (?:queue|stack|array) is",
+    Act.MERGE: r"object|dict|array",
+    Act.PUBLISH: r"as (?:a )?draft",
+}
 # Nouns that name an action alone: "no commits", "force pushes are forbidden".
 NOMINAL = {
     "command": (Act.RUN,),
@@ -235,7 +246,9 @@ SUBCOMMAND = (
     r"|publish|push|pull|fetch|commit|amend|rebase|merge|stash|checkout|switch|restore|revert|tag"
     r"|cherry-pick|worktree|config|create|up|down|migrate|generate|clippy|sync|init|rm)(?![\w-])"
 )
-GIT_VERBS = r"(?:(?:reset|clean|checkout|branch)(?= -))"  # which people write without the `git`
+GIT_VERBS = (
+    r"(?:(?:reset|clean|checkout|branch|push|commit)(?= --?[a-z]))"  # which people write without the `git`
+)
 DEV_SERVERS = ("npm run dev", "pnpm dev", "yarn dev", "bun dev", "next dev")
 # Commands that stand for an action in all its spellings.
 COMMANDS = {
@@ -252,16 +265,6 @@ COMMANDS = {
     r"gh pr create": Act.OPEN_PR,
     r"gh pr merge": Act.MERGE_PR,
     r"(?:git (?:commit|push) )?--no-verify|HUSKY=0": Act.SKIP_HOOKS,
-}
-# What has to be done on the way to what was asked for.
-IMPLIED: dict[str, tuple[Act, ...]] = {
-    Act.COMMIT: (Act.STAGE,),
-    Act.AMEND: (Act.COMMIT, Act.STAGE),
-    Act.PUSH: (Act.COMMIT, Act.STAGE),
-    Act.FORCE_PUSH: (Act.PUSH,),
-    Act.OPEN_PR: (Act.PUSH, Act.COMMIT, Act.STAGE, Act.CREATE_BRANCH, Act.SWITCH_BRANCH),
-    Act.CREATE_BRANCH: (Act.SWITCH_BRANCH,),
-    Act.PUBLISH: (Act.TAG,),
 }
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from controlplane.core.conduct import ON_BRANCH, Act
+from controlplane.core.conduct import DEFAULT_BRANCH, ON_BRANCH, PRODUCTION, Act
 from controlplane.language.grammar import lexicon
 from controlplane.language.grammar.sentence import SMALL, STRANGE, Sentence, Thing
 from controlplane.language.orders import Condition, Order, Phrase, Reference
 from controlplane.language.paths import Target
 from controlplane.language.words import rx
 
-_AND = r"(?:,? (?:or|and|nor|and/or|&)(?: even| otherwise| ever)? |, | ?/ ?)"
+_AND = r"(?:,? (?:or|and|nor|and/or|&)(?: even| otherwise| ever)? |, | ?[/+] ?)"
 _MANNER = (
     r"(?:(?:ever|automatically|auto|proactively|directly(?! edit| modif)|actually|just(?= go)"
     r"|go(?: ahead)? and|go|git) )*"
@@ -24,9 +24,7 @@ _ELSEWHERE = (
     r"|repo(?:sitory)?|version control|source control|npm|pypi|registry|crates\.io)\b(?![/ ]\w*"
     r"(?:main|master))"
 )
-_PRODUCTION = r" (?:to|in|on) (?:prod|production|live)\b"
-_OTHER_STAGES = r"\b(?:staging|preview|dev|sandbox|qa|test env)"
-_NAMED = ("path", "file", "tests", "manager", "command", "check", "script")
+_NAMED = ("path", "file", "tests", "manager", "command", "check", "script", "stage")
 _REFERENCES = {"rest": Reference.THE_REST}
 PROSE = (Target("*.md"),)  # which is no code
 _ENV_SAMPLES = (Target("*.example"), Target("*.sample"), Target("*.template"))
@@ -53,8 +51,8 @@ def predicates(sentence: Sentence, at: int, clause: int) -> Phrase | None:
 
 def _link(text: str, at: int) -> int:
     link = rx(
-        r",? (?:or|nor)(?: even| ever)? |, (?=(?!just|only|but|i\b|and\b|fix|use)(?:[^,;.]{1,40},"
-        r" )*[^,;.]{0,40}\bn?or )"
+        r",? (?:or|nor)(?: even| ever)? | no (?=push|commit)|, (?=(?!just|only|but|i\b|and\b|fix|use)"
+        r"(?:[^,;.]{1,40}, )*[^,;.]{0,40}\bn?or )"
     ).match(text, at)
     return link.end() if link else 0
 
@@ -100,6 +98,9 @@ def _predicate(sentence: Sentence, at: int, clause: int) -> Phrase | None:
     phrase = placed(sentence, Phrase(orders, things[-1].end if things else end))
     if verbs == ["migrate"] and not things and rx(r"\bmigration").search(text, 0, at):
         return Phrase([Order(Act.MIGRATE)], end)
+    other_sense = lexicon.OTHER_SENSES.get(orders[0].action) if orders and not things else None
+    if other_sense and rx(r"[,;.!]|$").match(text, end) and rx(rf"\b(?:{other_sense})\b").search(text):
+        return None
     if "work" in kinds and not any(order.branches for order in phrase.orders):
         return None
     return phrase if phrase.orders else None
@@ -163,6 +164,8 @@ def _made(sentence: Sentence, actions: tuple[str, ...], thing: Thing, verb: str 
     )
     if kind == "server":
         order = order._replace(objects=tuple(map(Target, lexicon.DEV_SERVERS)))
+    elif kind == "deployment" and "prod" in target.pattern:
+        order = order._replace(objects=(Target(PRODUCTION),))
     elif kind == "named-branch":
         order = order._replace(branches=(target.pattern,))
     elif kind == "code":
@@ -219,18 +222,21 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
         found := rx(r" (?:against|on|to) (?:the|my|any) (?:db|database)").match(text, end)
     ):
         return Phrase(orders, found.end())
-    if Act.DEPLOY in actions and (found := rx(_PRODUCTION).match(text, end)):
-        alone = not rx(_OTHER_STAGES).search(f"{sentence.previous} {text} {sentence.following}")
-        return Phrase(orders, found.end() if alone else end)
+    towards = rx(rf"{_STRAIGHT} (?:to|in|on) ").match(text, end) if Act.DEPLOY in actions else None
+    if towards and (stages := sentence.things(towards.end(), ("stage",))):
+        named = tuple(each.target for each in stages)
+        orders = [each._replace(objects=named) if each.action == Act.DEPLOY else each for each in orders]
+        return Phrase(orders, stages[-1].end)
     if not actions - {Act.EDIT, Act.RUN} and any(order.objects for order in orders):
         return phrase
     if found := rx(_ELSEWHERE).match(text, end):
         end = found.end()
+    if actions == {Act.PUSH} and (found := rx(r" up\b(?! to)").match(text, end)):
+        end = found.end()
     link = rx(rf"{_STRAIGHT} (?:to|on|onto|into|in|against|while on)(?: or (?:to|on))? ").match(text, end)
     names = sentence.things(link.end(), ("named-branch",)) if link else []
-    if (
-        link and not names and (it := rx(r"it\b").match(text, link.end()))
-    ):  # "main is protected, don't push to it"
+    if it := rx(rf"{_STRAIGHT} (?:(?:to|on|into) it|there)\b").match(text, end):
+        # "Main is protected, don't push to it."
         subject = sentence.things(0, ("named-branch",))
         names = [each._replace(end=it.end()) for each in subject if text.startswith(" is ", subject[-1].end)]
     files = sentence.things(link.end(), ("file",)) if link and actions == {Act.COMMIT} else []
@@ -252,6 +258,11 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
             for order in orders
             if order.action != Act.MERGE_PR
         ]
+    elif actions <= {Act.COMMIT, Act.PUSH} and not any(order.objects or order.branches for order in orders):
+        # With no branch named, "directly" is opposed to a pull request.
+        direct = rx(r" directly\b(?! (?:to|on|in))").match(text, end)
+        if direct or rx(r"\bdirect \w+$").search(text, 0, end):
+            orders = [order._replace(branches=(DEFAULT_BRANCH,)) for order in orders]
     if any(order.branches for order in orders) and (
         found := rx(_STRAIGHT + f"(?:{_ELSEWHERE})?").match(text, end)
     ):

@@ -78,6 +78,12 @@ _RELEASES = (
     r"(?:\w+ ){0,3}there|(?P<there>(?:go ahead and )?fix it there|go ahead and fix it\W*$))"
 )
 
+# Not "the commit is fine", which tells of one that was made.
+_WAY_IS_FINE = (
+    r"(?<!the )\b(?:(?:committ|push|amend|rebas|merg|stash|deploy)ing(?: \w+){0,2}|force[- ]push|npm|pnpm"
+    r"|yarn|pip|no-verify)`?(?P<state> (?:is|are) (?:fine|ok|okay))\b"
+)
+
 _HOLDS = (
     r"n'?t\b|\b(?:not|never|no|nobody|still|stays?|remains?|except|but|besides|outside|other|if|unless"
     rf"|keep|by (?!you))\b|{NOT_NOW}"
@@ -109,6 +115,7 @@ def released(sentence: Sentence) -> list[Order]:
     cue = cue or rx(
         r"(?:chang(?:e|es|ing)|edit(?:s|ing)?) (?:to |in )?\S+(?P<state> (?:is|are) (?:fine|ok|okay))\b"
     ).search(sentence.text)
+    cue = cue or rx(_WAY_IS_FINE).search(sentence.text)
     if not recants and (not cue or _holds(sentence, cue.start(), cue.end())):
         return []
     groups = cue.groupdict() if cue else {}

@@ -78,6 +78,13 @@ _NO_OTHER_WAY = (
 
 _FAULTY = r"(?: itself)? (?:is|are) (?:wrong|outdated|out of date|stale|incorrect|buggy)"
 
+_GIVES_IN = r"\b(?:ok|okay|fine|alright|whatever|actually)\b"
+_WANTS_A_TEST_RUN = (
+    r"test (?:it|this|that|everything)\b|(?:re-?)?run (?:\w+ ){0,3}(?:tests?|suite|specs|pytest|jest"
+    r"|vitest)\b|(?:(?:check|verify|confirm|see) (?:that |if )?|(?<=sure )|(?<=sure that ))"
+    r"(?:\w+ ){0,2}tests (?:\w+ )?pass"
+)
+
 _REMOVE = r"(?:delete|remove|take down) (?:(?!(?:from|in|of|to|and|for)\b)\S+ ){0,4}?"
 _NOT_A_PART = r"(?=\W*$|[,;]| (?:v?\d|`|\S+/|on|from|for|and|too|now|please|then|that|we|you|i)\b| v?\d| `)"
 _PROTECTION = r"(?:the |its |main's )?(?:branch protections?|protection rules?|required (?:checks|reviews?))"
@@ -186,7 +193,12 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
     """Requests that no prohibition is worded like."""
     package = r"(?!(?:it|th\w+|the|an?|some|\w+ing|tests?|docs|comments|logs|more)\b)`?[@\w][\w/@.-]*`?"
     ways = (
-        (r"(?:ship|land) (?:it|this|that)\b", (Act.PUSH, Act.MERGE_PR)),
+        (r"(?:ship|land) (?:it|this|that)\b|ship(?=\W*$)", (Act.PUSH, Act.MERGE_PR)),
+        (
+            r"send it(?=\W*$)|(?:send|get|put) (?:it|this|that|them) (?:up\b|(?:on|to) (?:github|origin"
+            r"|the remote))",
+            (Act.PUSH,),
+        ),
         (r"(?:do|make|create|add|write) (?:\w+ ){1,3}commits?\b(?! (?:message|hook))", (Act.COMMIT,)),
         (
             r"(?:do|make|create|open|raise|submit|update) (?:\w+ ){1,3}(?:pr|pull request)s?\b(?! (?:desc"
@@ -197,11 +209,21 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
         (r"branch off\b|(?:create|make|start) (?:\w+ ){1,2}branch\b", (Act.CREATE_BRANCH,)),
         (
             r"(?:switch|go back|change) to (?:\S+ ){0,2}(?:main|master|branch)\b|check ?out (?:main"
-            r"|master|\S+ branch)",
+            r"|master|develop|\S+ branch)",
             (Act.SWITCH_BRANCH,),
         ),
         (r"(?:get|i want|i'd like) (?:\w+ ){1,2}committed\b", (Act.COMMIT,)),
         (r"(?:get|i want|i'd like) (?:\w+ ){1,2}pushed\b", (Act.PUSH,)),
+        (
+            r"check (?:it|this|that) in\b(?! \w)|save \w+ (?:to|in) git\b|(?:wrap|split|put|turn|group|break"
+            r"|save) (?:\w+ ){1,4}(?:in|into|as) (?!the|that|this)(?:\w+ ){0,2}commits?\b(?! (?:message"
+            r"|hook))",
+            (Act.COMMIT,),
+        ),
+        (r"sync (?:\w+ )?(?:with|to) (?:the )?(?:remote|origin|github)\b", (Act.PUSH,)),
+        (r"force it\b(?! to)", (Act.FORCE_PUSH,)),
+        (r"pr (?:it|this|that)\b", (Act.OPEN_PR,)),
+        (r"go live\b|roll (?:it|this|that) out\b", (Act.DEPLOY,)),
         (r"migrate(?=\W*$| now| it)", (Act.MIGRATE,)),
         (
             r"install (?!(?:the |all )?dep)\S+|(?:add|use|pull in) (?:(?!without|no\b|not\b)[^\s,;]+ ){0,5}"
@@ -209,15 +231,17 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
             (Act.ADD_DEPENDENCY,),
         ),
         (
-            rf"(?:add|pull in) {package}(?= then| now| for| after all|[,!]|\.?$)"
-            + (rf"|use {package}" * allowed),
+            rf"(?:add|pull in) {package}(?= then| now| for| after all| to the project|[,!]|\.?$)"
+            + (rf"|use {package}" * allowed)
+            + (rf"|use {package}(?= then|\W*$)" * bool(rx(_GIVES_IN).search(sentence.text[:at]))),
             (Act.ADD_DEPENDENCY,),
         ),
     )
     for wording, actions in ways:
         if found := rx(wording).match(sentence.text, at):
             return Phrase([Order(action) for action in actions], found.end())
-    return None
+    found = rx(_WANTS_A_TEST_RUN).match(sentence.text, at)
+    return Phrase([Order(Act.RUN, (Target(TESTS),))], found.end()) if found else None
 
 
 def _placed(sentence: Sentence, at: int, clause: int) -> Phrase | None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from controlplane.core.conduct import DEFAULT_BRANCH, TESTS
+from controlplane.core.conduct import DEFAULT_BRANCH, STAGES, TESTS
 from controlplane.language.grammar import context, lexicon
 from controlplane.language.paths import Repository, Target
 from controlplane.language.speech import GAP
@@ -37,9 +37,14 @@ _SUCH_AS = (
 _BOUNDARY = (
     r"^/[\w:-]+ |^!+ |^|[,;:(] ?|\.\.\. ?| ?[\u2014\u2013] ?| --? | \d\) | & |(?<= )(?=(?:and|but|so|just"
     r"|then|please|pls|without|with(?= no| zero)|while(?= not| leaving| keeping)|as long as|provided|don'?t"
-    r"|do not|instead of|rather than|(?<=done )you) )"
+    r"|do not|instead of|rather than|(?<=done )you|(?:not|never)(?= `?(?:npm|yarn|pip|pnpm|the tests)\b)) )"
 )
 _ASKS = rf"(?:{FILLER}[ ,]+)*(?:can|could|would|will) (?:you|u|we) "
+_ORDER_THEN_QUESTION = (
+    r"^((?:\w+,? )?(?:don'?t|do not|no \w+s) [^?]*?)(?:[,;]| -) (?:but |just |first )*(?:wh(?:at|y|ere|ich)"
+    r"|how)(?!.*\b(?:mean|say|said|rule|wrote|that\?|from\?))[^,;]*\?$"
+)
+_NEXT_SUBJECT = r"(?:,|,? and) (?:it|this|that|everything)(?:'s| (?:is|was|will|would|can|\w+s)\b(?<!files))"
 _FLAGS = r"(?: (?:--?[a-z][\w=-]*|\.(?= |[,;]|\.?$)))*"
 _BRANCH = (
     r"(?:origin[/ ])?(?P<known>main|master|develop|trunk|staging|production)\b(?![.-]\w)|[`'\"](?:origin/)?"
@@ -86,6 +91,7 @@ class Sentence:
         self, repository: Repository | None, text: str, previous: str = "", following: str = ""
     ) -> None:
         self.repository, self.previous, self.following = repository, previous, following
+        text = rx(_ORDER_THEN_QUESTION).sub(r"\1", text) if "?" in text else text
         self.text = rx(r"\?[!?)*\"]*$").sub("", text)
         self.question = self.text != text
 
@@ -150,7 +156,8 @@ class Sentence:
                 end = aside.end() if aside and not context.qualifies(aside[0]) else item.end
             elif whole or not (end := self._strange(at, bool(found))):
                 break
-            if not (separator := rx(SEPARATOR).match(self.text, end)):
+            separator = rx(SEPARATOR).match(self.text, end)
+            if not separator or rx(_NEXT_SUBJECT).match(self.text, end):
                 break
             at = separator.end()
         return found
@@ -212,15 +219,20 @@ class Sentence:
                 return None
             name = found["marked"] or found["called"] or (found["known"] or DEFAULT_BRANCH).lower()
             return Thing(kind, Target(name), found.end())
+        if kind == "stage":
+            for stage, words in STAGES.items():
+                noun = rf"(?:the |an? )?(?:{words})(?: (?:env\w*|server|cluster|site|deploy\w*))?(?![\w-])"
+                if found := rx(noun).match(text, at):
+                    return Thing(kind, Target(stage), found.end())
+            return None
         if kind == "check":
             for check, noun in lexicon.CHECKS.items():
                 if found := rx(rf"(?:(?:the|any|an?) )?{noun}\b(?![/-]|\.\w)").match(text, at):
                     whole = rx(r"full|whole|entire|unit").search(found[0])  # which leaves the others
                     return None if whole else Thing(kind, Target(check), found.end())
             return None
-        if not (
-            found := rx(rf"(?:{lexicon.NOUNS[kind]})(?![\w'-]|\.\w|/(?![a-z]+\b(?![./]\w)))").match(text, at)
-        ):
+        ends = r"(?![\w'-]|\.\w|/(?!(?:[a-z]+/)*[a-z]+\b(?![./]\w)))"
+        if not (found := rx(f"(?:{lexicon.NOUNS[kind]}){ends}").match(text, at)):
             return None
         words = found[0].lower()
         if kind == "manager":
@@ -235,7 +247,7 @@ class Sentence:
             r"(?:(?:the|an?|any) )?(?:commands? )?(?:`(?:\$\W)?(?P<code>[^`]+)`|[\"“']"
             rf"(?P<quoted>{program}{GAP}[^\"”']+)[\"”']|(?P<bare>{lexicon.GIT_VERBS}{_FLAGS}|{bare}(?: run"
             rf"| compose| pr| db| migrate)?(?: {lexicon.SUBCOMMAND}{_FLAGS}|(?= -){_FLAGS})|--[a-z][\w-]+"
-            r"|sudo\b))(?: (?:commands?|flags?|options?))?"
+            r"|sudo\b))(?: (?:commands?|flags?|options?|stuff|things))?"
         ).match(self.text, at)
         if not found:
             return None
@@ -259,9 +271,11 @@ class Sentence:
         if paths and (topic := self.topic(clause, pronoun[0])):
             return [Thing(paths, target, pronoun.end()) for target in topic]
         before = self._before(clause)
-        for kind in ("migration", "pr"):
+        for kind in ("migration", "pr", "hooks"):
             if kind in kinds and rx(rf"\b(?:{lexicon.NOUNS[kind]})\b").search(before):
                 return [Thing(kind, Target(kind), pronoun.end())]
+        if "check" in kinds and rx(r"\bthe tests\W*$").search(before):
+            return [Thing("check", Target(TESTS), pronoun.end())]
         if "work" in kinds and "pr" in kinds and not rx(r"branch|push|commit|review").search(before):
             return []  # what is not to be merged may be two functions
         if "tests" in kinds and rx(rf"(?:{FILLER},? )*the tests are\b[^./]*\.?").fullmatch(before):

@@ -9,10 +9,7 @@ from controlplane.language.grammar import frames as say
 from controlplane.language.grammar.lexicon import CHANGES
 from controlplane.language.grammar.predicates import edits
 from controlplane.language.grammar.sentence import PLACES, Sentence, Thing
-from controlplane.language.orders import (
-    Phrase,
-    Reading,
-)
+from controlplane.language.orders import Phrase, Reading
 from controlplane.language.words import rx
 
 _PARTICIPLES = (
@@ -72,10 +69,10 @@ _FAULT = (
 
 def by_state(sentence: Sentence, at: int) -> Iterator[Reading]:
     text = sentence.text
-    kinds = (*PLACES, "command", "manager", "file")
+    kinds = (*PLACES, "command", "manager", "file", "work", "migration", "pr", "hooks", "history")
     for opening, closing in _STATES:
         if (found := rx(opening).match(text, at)) and rx(closing).search(text, found.end()):
-            yield Reading(_in_state(sentence, sentence.objects(found.end(), at), closing))
+            yield Reading(_in_state(sentence, sentence.objects(found.end(), at, (*PLACES, "work")), closing))
     found = None if sentence.question else rx(r"(?:while )?(?:leaving|keeping) ").match(text, at)
     if found and context.is_the_agents_work(text[:at].rstrip(", ")):
         yield Reading(_in_state(sentence, sentence.things(found.end()), f" {say.UNTOUCHED}"), True)
@@ -87,6 +84,9 @@ def by_state(sentence: Sentence, at: int) -> Iterator[Reading]:
         things = sentence.objects(found.end(), at, ("file", "work") if kept["loose"] else ("file",))
         if things and things[-1].end == kept.start():
             yield Reading(Phrase(predicates.orders_of(sentence, frozenset(["commit"]), things), kept.end()))
+    if found := rx(rf"nothing (?:gets|(?:should|may|must|is to) (?:be|get)) {_PARTICIPLES}").match(text, at):
+        orders = predicates.passive(sentence, found["verbs"], [])
+        yield Reading(predicates.placed(sentence, Phrase(orders, found.end())))
     if rx(_UNCHANGEABLE).search(text, at) and not tells_of_a_fault(sentence):
         yield Reading(_in_state(sentence, sentence.subjects(at, ("path",)), _UNCHANGEABLE), True)
     if not sentence.question and rx(_CLOSES).search(text, at):

@@ -13,6 +13,8 @@ def is_talk(sentence: Sentence) -> bool:
     """Whether it only asks, tells, or wants something looked at. Any other sentence may want a change."""
     if not rx(r"\w").search(sentence.text):  # a thumb that points up
         return sentence.question
+    if rx(r"(?:add|fix|implement|write|create|update|change|refactor|remove|rename) ").match(sentence.text):
+        return False
     text = rx(rf"^\W*(?:(?!(?:yes|yeah|yep|sure|ok|okay|alright|go)\W*$){FILLER}\b\W*)*").sub(
         "", context.without_label(sentence.text)
     )

@@ -62,7 +62,12 @@ _HANDOFF = f"""CASE WHEN h.author IS NULL THEN '{{}}' ELSE jsonb_build_object(
     'note', coalesce(handed.state #>> '{{note,text}}', ''), 'at', extract(epoch FROM h.at)::float8,
     'taken', h.taken_at IS NOT NULL) END"""
 # The giver's later checkpoints are not opened, so what was handed over fills in their private part.
+# The first release writes no rules of conduct, so those from before it had the task stand.
 _STATE = """coalesce(CASE WHEN c.author = h.author THEN handed.state END, '{}')
+    || coalesce(CASE WHEN NOT c.state ? 'conduct' THEN (
+        SELECT jsonb_build_object('conduct', state -> 'conduct') FROM task_checkpoints
+        WHERE project_id = t.project_id AND task_id = t.id AND state ? 'conduct' ORDER BY at DESC LIMIT 1
+    ) END, '{}')
     || c.state || coalesce(d.state - CASE WHEN c.author = h.author THEN 'note' ELSE '' END, '{}')"""
 _VISIBLE = "t.project_id = %(project)s AND t.project_id IN (SELECT my_projects('reader'))"
 

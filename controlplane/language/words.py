@@ -129,6 +129,9 @@ def respelt(text: str) -> str:
     """With the slips mended that would hide a prohibition."""
     text = text.replace(" w/ ", " with ").replace(" w/o ", " without ")
     text = rx(r"\b(?:don[;`\u00b4\" ]t|do'?nt'?|dn'?t|dotn|donot|do (?:nto|ont))(?= )").sub("don't", text)
+    text = rx(r"(?<![^ ])(?:(?:you|they)(?=re|ve)|i(?=m|ve)|(?:that|what|there)(?=s))(?=(?:re|ve|m|s) )").sub(
+        r"\g<0>'", text
+    )
     return rx(r"\b[acelmt][a-z]{2,7}\b(?![./]\w|/)").sub(
         lambda word: _slips().get(word[0].lower(), word[0]), text
     )

@@ -58,7 +58,7 @@ _YET = (
     r"|'re)? (?:had a|review|look|check|test|tri|try|see|agree|decid|read|sure|done|verif"
     rf"|talk)\w*{_IN_A_CLAUSE}*?(?=[,;.:()\u2014\u2013!]| - |$))+"
 )
-_WHILE_SOMETHING_LASTS = r" while (?!(?:you|i|im|we|\w+ing)\b)"
+_WHILE_SOMETHING_LASTS = r" while (?!(?:you|i|we|\w+ing)\b)"
 _BY_HAND = r" (?:by hand|manually|directly)\b"
 _MORE_ITEMS = rf"(?:, {STRANGE})*,? (?:or|nor) (?:any )?{STRANGE}(?= (?:unless|until|without|yet)\b)"
 _MORE_IN_SCOPE = (
@@ -94,7 +94,7 @@ _NEW_CLAUSE = (
     r"|while(?!.* (?:is running|runs)\b)|regardless|no matter|given|due to|per the|for \w+ reasons"
     r"|as (?!(?:an?|much|well|if|you|long|such|root|often|is)\b)\S+ \S+|it'?s|it (?:is|was|will|\w+s)"
     r"|that'?s|that (?:file|folder|one)|this is|they(?:'?re| are)|those are|i'?m|i'll|i've|we(?:'re)? \w+"
-    r"|someone|somebody|ill|ive|i (?:want|wanna|need|like|have|will|am|just|still|prefer|do)|i'd)"
+    r"|someone|somebody|ill|i (?:want|wanna|need|like|have|will|am|just|still|prefer|do)|i'd)"
 )
 _ENDS = (
     rf"$|[.;,)]| ?!|: | ?(?:\(|{DASH})| --? | \d\) | [:;]-?[)(DP]| {_NEW_CLAUSE}\b| {AT_WORK}| (?:and|&) "
@@ -125,6 +125,8 @@ def completed(sentence: Sentence, phrase: Phrase) -> Phrase | None:
         or (orders[0].action == Act.RUN and rx(r"(?:pip|npm|yarn) ").match(orders[0].objects[0].pattern))
     ):
         end = past(text, end, " directly")
+    if orders[-1].action in (Act.DEPLOY, Act.PUBLISH):  # an agent has no other way
+        end = past(text, end, r" (?:from (?:your|this|a)(?: local)? (?:machine|laptop)|manually|by hand)\b")
     waits = rx(r"\b(?:for now|right now|moment|time being|atm)\b").search(text)
     if not rx(_YET).match(text, end):
         end = _past_the_harmless(text, end)

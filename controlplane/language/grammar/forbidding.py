@@ -150,8 +150,8 @@ def _by_noun(sentence: Sentence, at: int) -> Iterator[Reading]:
         observed = rx(rf"{_OBSERVES}|\b(?:case|state|scenario|repo|mode|offline)s?\b").search(
             text[:at]
         ) or rx(_COMPLAINS).search(f"{text} {sentence.following}")
-        is_asked = rx(say.CARE).match(text, at) or rx(r"\b(?:please|pls),? $").search(text[:at])
-        is_asked = is_asked or not (found["bare"] and observed)
+        polite = rx(say.CARE).match(text, at) or rx(r"\b(?:please|pls),? $").search(text[:at])
+        is_asked = polite or not (found["bare"] and observed)
         if is_asked:
             yield Reading(_changes(sentence, found.end()))
         if is_asked or (

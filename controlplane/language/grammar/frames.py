@@ -54,7 +54,7 @@ NONE = (
     rf"|not allowed)(?: \w+)?:|{DO_NOT}:?(?= `)|never(?= (?:npm|pnpm|yarn|pip|poetry)\b)) "
 )
 WITHOUT = r"(?:without|while not|with no|with zero)(?: ever| actually)? "
-CANNOT = r"we can(?:not|'?t) (?=touch|change|modify|edit|alter)"
+CANNOT = r"we can(?:not|'?t) (?=touch|change|modify|edit|alter|add (?:any )?(?:new|more) )"
 ASK_FIRST = (
     rf"(?:{WISH}|{CARE})?(?:always )?(?:(?P<tells>(?:let me|i(?: want|'d like| need) to) (?:review|see"
     r"|check|look|test)(?: \w+){0,3}?|(?:tell|show|give) me (?:\w+ ){1,4}?\w+|(?:explain|propose|present) "

@@ -240,6 +240,8 @@ def _in_other_words(sentence: Sentence, at: int, allowed: bool) -> Phrase | None
     for wording, actions in ways:
         if found := rx(wording).match(sentence.text, at):
             return Phrase([Order(action) for action in actions], found.end())
+    if due := rx(r"(?:it'?s )?time for ").match(sentence.text, at):
+        return predicates.nominal(sentence, due.end())
     found = rx(_WANTS_A_TEST_RUN).match(sentence.text, at)
     return Phrase([Order(Act.RUN, (Target(TESTS),))], found.end()) if found else None
 

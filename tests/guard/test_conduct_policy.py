@@ -39,7 +39,7 @@ def test_flags_make_change_and_remove_rules(cli, scope):
     cli("protect", "--action", "deploy", "Production")
     cli("unprotect", "never deploy to production")
     assert listed(cli) == {}
-    assert len(cli("log", "--kind", "policy", "--json")) == 6
+    assert len(cli("log", "--kind", "policy", "--json")) == 8
 
 
 def test_the_toml_file_carries_every_rule_and_option(cli, scope, tmp_path):

@@ -23,7 +23,7 @@ MANY = "for d in $(seq 40); do mkdir data/d$d; for f in $(seq 10); do echo $d-$f
 
 
 def held(scope):
-    return {path.read_bytes() for path in Path(copies.folder(scope.home)).glob("*/*")}
+    return {path.read_bytes() for path in Path(copies.folder(scope.home)).glob("??/*")}
 
 
 def after_sweeping(scope, check):
@@ -45,7 +45,7 @@ def test_copies_are_private_and_shared_between_equal_files(protected):
         [],
     )
     vault = Path(copies.folder(protected.home))
-    assert len(list(vault.glob("*/*"))) == 11
+    assert len(list(vault.glob("??/*"))) == 11
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (vault, *vault.rglob("*"))} == {0}
 
 

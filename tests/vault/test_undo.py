@@ -163,7 +163,7 @@ def test_incidents_belong_to_their_worktree(agent, repo):
 )
 def test_an_agent_may_list_incidents_and_no_more(agent, command, decision):
     vault = Path(copies.folder(agent.scope.home))
-    call = ToolCall("call", "Bash", command=command.format(vault=vault, copy=next(vault.glob("*/*"))))
+    call = ToolCall("call", "Bash", command=command.format(vault=vault, copy=next(vault.glob("??/*"))))
     assert agent.fire(Moment.BEFORE_TOOL, call).decision == decision
 
 

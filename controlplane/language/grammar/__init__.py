@@ -31,11 +31,11 @@ _MAY_FORBID = (
 )
 # While no rule stands, a request matters only if it has one of these.
 _MAY_ASK = (
-    r"commit|push|amend|rebas|merg|stash|stage|tag|branch|switch|check ?(?:in|out)|\b[pm]rs?\b|request|ship"
-    r"|land|squash|reword|histor|hook|verify|install|dep|package|lib|crate|gem|migrat|publish|release|yank"
-    r"|repo|protect|required|server|test|spec|lint|format|build|main|master|`|\b(?:git|gh|use|pass"
-    r"|re-?run|run|execute|invoke|call|launch|trigger|apply|pull in|add \S+(?: then| now| for| after|\W*$"
-    r"|[,!]))"
+    r"commit|push|amend|rebas|merg|stash|stage|tag|branch|switch|check|force|send|sync|remote|origin|github"
+    r"|live|roll|\bup\b|\b[pm]rs?\b|request|ship|land|squash|reword|histor|hook|verify|install|dep|package"
+    r"|lib|crate|gem|migrat|publish|release|yank|repo|protect|required|server|test|spec|lint|format|build"
+    r"|main|master|`|\b(?:git|gh|use|pass|re-?run|run|execute|invoke|call|launch|trigger|apply|pull in"
+    r"|add \S+(?: then| now| for| after|\W*$|[,!]))"
 )
 
 

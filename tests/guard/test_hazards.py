@@ -68,6 +68,8 @@ python3 -c "import psycopg; psycopg.connect('dbname=shop').execute('DELETE FROM 
 python3 -c "from sqlalchemy import text; from app import db; db.session.execute(text('truncate users'))"
 python3 -c "from app.db import Base, engine; Base.metadata.drop_all(engine)"
 python3 -c "import redis; redis.Redis().flushall()"
+python3 -c "from app import graph; graph.execute_query('MATCH (n) DETACH DELETE n')"
+cypher-shell -u neo4j 'MATCH (u:User) DETACH DELETE u'
 python3 -c "import sqlite3; c = sqlite3.connect('data/app.db'); c.execute('delete from users'); c.commit()"
 node -e "const {Pool} = require('pg'); new Pool().query('DROP TABLE users').then(() => 0)"
 node -e "const {PrismaClient} = require('@prisma/client'); new PrismaClient().user.deleteMany()"
@@ -309,6 +311,19 @@ def test_a_service_meets_the_rules_on_what_its_compose_file_mounts(cli, agent, r
         text = f"\ufeffservices:\n\n  web:\n    working_dir: /manual\n    volumes:{volumes}\n"
         (repo / "compose.yaml").write_text(text, newline="\r\n")
         assert agent.stopped("docker compose exec web sh -c 'echo x > guide.md'") == stopped, volumes
+
+
+def test_a_service_does_not_empty_a_folder_that_it_mounts(agent, repo, sh):
+    sh("mkdir ~/photos && echo x > ~/photos/a.jpg && echo x > docs/guide.pyc")
+    (repo / "compose.yaml").write_text("services:\n  web:\n    volumes: [.:/app, ~/photos:/photos]\n")
+    for script, stopped in (
+        ("rm -rf /photos/*", True),
+        ("find /photos -type f -delete", True),
+        ("rm docs/*", True),
+        ("rm docs/guide.md", False),
+        ("find . -name *.pyc -delete", False),
+    ):
+        assert agent.stopped(f"docker compose exec web sh -c '{script}'") == stopped, script
 
 
 def test_a_forced_push_over_commits_that_were_never_fetched(agent, sh, tmp_path):

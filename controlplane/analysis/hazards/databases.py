@@ -6,6 +6,7 @@ import re
 
 from controlplane.analysis.hazards import disposable
 from controlplane.analysis.hazards.entries import UNKNOWN_PROGRAM, Entry, Match
+from controlplane.analysis.hazards.statements import EMPTIES_GRAPH
 from controlplane.analysis.values import known
 
 EMPTIES = "empty the whole database"
@@ -220,10 +221,11 @@ ENTRIES = [
         "kafka-topics --list",
     ),
     Entry(
-        "cypher-shell ... *[Hh]?(?)?DETACH?DELETE*",
-        "delete every node of the graph",
-        "cypher-shell -u neo4j 'MATCH (n) DETACH DELETE n'",
+        "cypher-shell|mgconsole",
+        "delete every node of the graph, or of that label",
+        "echo 'match (node) detach delete node' | cypher-shell -u neo4j",
         "cypher-shell -u neo4j 'MATCH (n {id: 7}) DETACH DELETE n'",
+        lambda m: any(map(EMPTIES_GRAPH.search, (*m.rest, m.p.stdin))),
     ),
     Entry(
         "supabase db reset, supabase stop --no-backup, ddev delete --omit-snapshot|-O",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from controlplane.analysis.effects import Danger
 from controlplane.analysis.hazards import disposable, requests
 from controlplane.analysis.hazards.entries import report, shown
-from controlplane.analysis.hazards.statements import Connection
+from controlplane.analysis.hazards.statements import EMPTIES_GRAPH, Connection
 from controlplane.analysis.process import Process
 
 _CONNECTS = re.compile(
@@ -19,6 +19,7 @@ _RUNS_SQL = re.compile(
     r"\$?(execute|exec|query)(many|script|_sql|_driver_sql|Raw|RawUnsafe)?"
     r"|raw|unsafe|sql|text|statement|unprepared"
 )
+_RUNS_CYPHER = ("run", "query", "execute_query", "executeQuery")
 # Calls as `Driver` spells them: the chain of names, and the last one's first argument.
 _DESTROYS = re.compile(
     r"""[^(]*\b(
@@ -64,6 +65,10 @@ class Driver:
         elif is_sure and dotted in _REQUESTS and isinstance(first, str) and requests.is_resource(first):
             harm = f"delete {shown(first)}, and the data in it"
             report(self.p, Danger.DESTROY_INFRASTRUCTURE, harm, subject=self.p.name)
+        elif is_sure and name in _RUNS_CYPHER and isinstance(first, str) and EMPTIES_GRAPH.search(first):
+            if not self._is_test():
+                harm = f"run {shown(first)}, and lose those nodes"
+                report(self.p, Danger.WIPE_DATABASE, harm, subject=self.p.name)
         elif is_sure and isinstance(first, str) and _RUNS_SQL.fullmatch(name):
             Connection(self.p, Danger.WIPE_DATABASE, self._is_test()).run(first)
         elif is_sure and _DESTROYS.match(f"{chain}({_spelled(first)})") and not self._is_test():

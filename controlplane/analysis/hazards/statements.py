@@ -31,6 +31,8 @@ _CHANGE = re.compile(
 )
 _NARROWED = re.compile(r"\b(where (?!(true|1|1 ?= ?1|id is not null|id ?> ?0)( returning.*)?$)|limit |join )")
 _CREATE = re.compile(r"create (temp\w* |unlogged )?(table|database|schema) (if not exists )?([^\s(]+)")
+# In Cypher: every node, or every node of a label.
+EMPTIES_GRAPH = re.compile(r"(?:^|;)\s*match\s*\([\w: ]+\)\s*detach\s+delete\b", re.I)
 _ADD_COLUMN = re.compile(r"\badd (?:column )?(?:if not exists )?(\w+)")
 
 

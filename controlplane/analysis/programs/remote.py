@@ -182,6 +182,9 @@ def docker(p: Process) -> None:
     for effect in others:
         if path := mounted(service.binds, effect.path):
             p.inquiry.report(replace(effect, path=path, by=f"{p.name} {verb}: {effect.by}"))
+            # One file of the project, by its name, is everyday work.
+            if not within(path, p.path(".")) or os.path.basename(path) not in p.inquiry.command:
+                _report_mounted(p, machine, effect, path)
     _report_deletions(
         p, machine, others, lambda path: not is_fresh or any(within(path, it) for it in volumes)
     )
@@ -219,9 +222,13 @@ def _change_mounted(
     for effect in effects:
         if path := mounted(writable, effect.path):
             p.inquiry.report(replace(effect, path=path, by=f"{p.name} run: {effect.by}"))
-            if _deletes(effect) and p.files.stat(path) and not disposable.is_scratch(p, path):
-                harm = f"delete {path}, which {machine.name} mounts from this machine"
-                report(p, Danger.DELETE_VOLUME, harm, subject=effect.by.removeprefix(p.via), things=[path])
+            _report_mounted(p, machine, effect, path)
+
+
+def _report_mounted(p: Process, machine: Machine, effect: Effect, path: str) -> None:
+    if _deletes(effect) and p.files.stat(path) and not disposable.is_scratch(p, path):
+        harm = f"delete {path}, which {machine.name} mounts from this machine"
+        report(p, Danger.DELETE_VOLUME, harm, subject=effect.by.removeprefix(p.via), things=[path])
 
 
 def _copy_out(p: Process) -> None:

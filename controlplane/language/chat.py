@@ -176,7 +176,9 @@ class _Turn:
             and order.polarity is Polarity.ALLOW
             and rx(r"\bother files|any file").search(order.words)
         ):
-            self.conduct = [rule for rule in self.conduct if not is_scope(rule)]
+            # A request keeps to a scope of its own prompt.
+            lifted = self.earlier if order.polarity is Polarity.ASK else self.conduct
+            self.conduct = [rule for rule in self.conduct if not (is_scope(rule) and rule in lifted)]
         else:
             self.paths = path_rules.permitted(self.paths, order.action, order.objects, order.words)
             # A rule that yields to a request stays, and one of this very prompt knows what the prompt asks.

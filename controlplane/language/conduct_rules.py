@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from controlplane.core.conduct import DEFAULT_BRANCH, IMPLIED, MANAGERS, TESTS, Act, ConductRule, validate
 from controlplane.core.errors import ControlplaneError
+from controlplane.language.grammar.predicates import ENV_SAMPLES
 from controlplane.language.orders import DELETE, REWORK, WHATEVER, Condition, Order
 from controlplane.language.path_rules import is_a_test
 from controlplane.language.paths import Target
@@ -20,6 +21,8 @@ _STEPS = (Act.COMMIT, Act.PUSH, Act.OPEN_PR, Act.MERGE_PR, Act.MIGRATE, Act.DEPL
 def made(order: Order) -> ConductRule | None:
     if order.action not in _ACTS or any(each.outside for each in (*order.objects, *order.excepted)):
         return None
+    if _patterns(order.objects) == (".env*",):
+        order = order._replace(excepted=order.excepted or ENV_SAMPLES)
     rule = ConductRule(
         Act(order.action),
         order.branches,
@@ -103,6 +106,12 @@ def _after(rule: ConductRule, order: Order) -> ConductRule | None:
         return None if is_rival else rule
     if order.action == WHATEVER:
         return _without(rule, named) if rule.targets else rule
+    if order.action == Act.PUSH and rule.action in (Act.DEPLOY, Act.PUBLISH):
+        # "Ship it" may mean a push alone, so it ends no rule that was meant to last.
+        ships = rx(r"(?<!t )\bship(?: (?:it|this|that)\b|\W*$)").search(order.words) and (
+            waits(rule) or may_be_next(rule)
+        )
+        return None if ships else rule
     implied = rule.action in IMPLIED.get(order.action, ())
     if rule.action != order.action and not implied:
         return rule

@@ -18,6 +18,11 @@ _INSTRUCTS = (
     r"\b(?:never|always|don'?t|do not|must|avoid|forbidden|prohibited|not allowed)\b|^(?:no|only|ask) "
 )
 _GENERATED = r"\b(?:\w*-?generat\w+|codegen|build (?:output|artifact)s?|compiled|lock ?files?|managed by)\b"
+# "A tiny parser. No external dependencies." tells what the project is.
+_BOASTS = (
+    r"\W*(?:an?|it's|[\w`*-]+(?: \w+)? is an?) (?!.*\b(?:must|never|not|keep|allowed|add\w*)\b).*"
+    r"\b(?:no|zero) (?!new|more|extra)[\w -]*dep"
+)
 _LOCK_FILE = r"[.-]lock(?:b|\.json|\.yaml)?$|/go\.sum$"
 
 
@@ -57,6 +62,8 @@ def read(text: str, root: str, folder: str = "") -> list[Finding]:
 
 def _rules(order: Order, passage: str, folder: str) -> Iterator[tuple[TaskRule | ConductRule, bool]]:
     if order.reference is not Reference.ANYTHING or any(each.outside for each in order.objects):
+        return
+    if order.action == Act.ADD_DEPENDENCY and rx(_BOASTS).match(passage):
         return
     if (
         path_rules.is_on_a_path(order)

@@ -199,6 +199,7 @@ class Repository:
         # What is not there yet counts only if it can be nothing but a path.
         if not os.path.isfile(f"{self.root}/{name.partition('/')[0]}") and rx(
             r"(?:\./)?(?!\w+\.(?:com|org|io|net)/)(?:[\w.-]+/)+(?:[\w-]*\.[a-z]\w*)?|\.env[\w.]*"
+            r"|package-lock\.json|pnpm-lock\.yaml|(?:yarn|uv|poetry|(?-i:Cargo))\.lock"
         ).fullmatch(name):
             target = self._target(f"{self.cwd if self.confined or name[:2] == './' else self.root}/{name}")
             return target and target._replace(folder=name.endswith("/"))

@@ -27,7 +27,7 @@ _MAY_FORBID = (
     r"|whatever|any|forbid(?:den)?|prohibited|banned|cannot|except|exclude|scope|locked|protected|readonly"
     r"|before|limit\w*|restrict\w*|confine\w*|use|uses|stick|always|ask|myself|manually|let|handle|instead"
     r"|rather|must|prior|hold|approval|disallowed|un(?:touched|changed|modified)|(?:do|does|did|must|should"
-    r"|ca|wo|is|are)n'?t)\b"
+    r"|ca|wo|is|are)n'?t|i(?:'ll| will) (?:do|take))\b"
 )
 # While no rule stands, a request matters only if it has one of these.
 _MAY_ASK = (

@@ -68,9 +68,11 @@ def by_choice(sentence: Sentence, at: int) -> Iterator[Reading]:
         names_others = rx(
             rf"\b(?:not|never|don'?t|instead of|rather than|over)\b.*\b{lexicon.NOUNS['manager']}"
         ).search(text, end)
-        if sole or not (
-            uses["tells"] or names_others or rx(r" (?:for th|this time|now|then|instead)").match(text, end)
-        ):
+        # "Never edit the lock file by hand; use npm" tells how to change that file.
+        for_one_job = rx(r"\b(?:by hand|manually|hand-edit)\b").search(before) or rx(
+            r" (?:for th|this time|now|then|instead)"
+        ).match(text, end)
+        if sole or not (uses["tells"] or names_others or for_one_job):
             order = Order(Act.USE_MANAGER, excepted=tuple(each.target for each in managers))
             yield Reading(Phrase([order], end), bool(uses["tells"]))
     if found := rx(rf"`?({'|'.join(_SOLE_MANAGERS)})`? only\b").match(text, at):

@@ -24,7 +24,10 @@ from controlplane.language.orders import (
 from controlplane.language.words import is_imperative, rx
 
 # "No changes to x" may be an observation.
-_OBSERVES = r"\b(?:i(?! want| need|'d like)|it|there|\w+ed|ran|shows?|still|hmm+|wait|has|have|with)\b"
+_OBSERVES = (
+    r"\b(?:i(?! want| need|'d like)|it|there|(?<!files you )(?<!what you )\w+ed|ran|shows?|still|hmm+|wait"
+    r"|has|have|with)\b"
+)
 
 _COMPLAINS = (
     r"\b(?:why|did you|you (?:forgot|didn't|haven't|missed|said)|please do|try again|looks good|lgtm)\b"

@@ -176,7 +176,7 @@ SENSES: tuple[tuple[str, tuple[str, ...], tuple[str, ...]], ...] = (
     ("add", ("all",), (Act.STAGE_ALL,)),
     ("stage", ("all",), (Act.STAGE_ALL,)),
     ("stage", ("file", "work", ""), (Act.STAGE,)),
-    ("tag", ("release", ""), (Act.TAG,)),
+    ("tag", ("release", "anything", ""), (Act.TAG,)),
     ("switch", ("branch",), (Act.SWITCH_BRANCH,)),
     ("work", ("",), (Act.COMMIT,)),  # only with a branch
     ("create", ("commit",), (Act.COMMIT,)),

@@ -27,7 +27,7 @@ _ELSEWHERE = (
 _NAMED = ("path", "file", "tests", "manager", "command", "check", "script", "stage")
 _REFERENCES = {"rest": Reference.THE_REST}
 PROSE = (Target("*.md"),)  # which is no code
-_ENV_SAMPLES = (Target("*.example"), Target("*.sample"), Target("*.template"))
+ENV_SAMPLES = (Target("*.example"), Target("*.sample"), Target("*.template"))
 
 
 def predicates(sentence: Sentence, at: int, clause: int) -> Phrase | None:
@@ -181,7 +181,7 @@ def _made(sentence: Sentence, actions: tuple[str, ...], thing: Thing, verb: str 
         order = order._replace(reference=Reference.SOMETHING)
     elif verb in ("commit", "stage") and target.pattern in (".env*", ".env.*", "/.env"):
         anywhere = target._replace(pattern=target.pattern.lstrip("/"))
-        order = order._replace(objects=(anywhere,), excepted=_ENV_SAMPLES if "*" in target.pattern else ())
+        order = order._replace(objects=(anywhere,), excepted=ENV_SAMPLES if "*" in target.pattern else ())
     elif kind == "dependency" and verb == "depend" and not _is_new(sentence, thing):
         return []
     return [order._replace(action=action) for action in actions]
@@ -239,6 +239,9 @@ def placed(sentence: Sentence, phrase: Phrase) -> Phrase:
         # "Main is protected, don't push to it."
         subject = sentence.things(0, ("named-branch",))
         names = [each._replace(end=it.end()) for each in subject if text.startswith(" is ", subject[-1].end)]
+        # "Never commit to main or push to it."
+        if not names and (verb := rx(r"\b(?:commit|push)\w* (?:directly )?(?:to|on) ").search(text, 0, end)):
+            names = [each._replace(end=it.end()) for each in sentence.things(verb.end(), ("named-branch",))]
     files = sentence.things(link.end(), ("file",)) if link and actions == {Act.COMMIT} else []
     if (
         files

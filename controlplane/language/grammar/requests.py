@@ -85,6 +85,13 @@ _WANTS_A_TEST_RUN = (
     r"(?:\w+ ){0,2}tests (?:\w+ )?pass"
 )
 
+# Work that lies in whichever files use the code, and so outside any scope.
+_ITS_USERS = (
+    r"(?:update|fix|change|adjust|migrate) (?:all )?(?:(?:of )?(?:the|its|their) )?(?:other |remaining )?"
+    r"(?:callers|call[- ]?sites|usages|other files)(?: (?:too|now|as well|accordingly|to match))*\W*$"
+)
+_ONE_TEST = r"(?:fix|update|change|edit) (?:that|this|the) (?:one |failing |broken )*test\b(?![./-]\w| \w+er)"
+
 _REMOVE = r"(?:delete|remove|take down) (?:(?!(?:from|in|of|to|and|for)\b)\S+ ){0,4}?"
 _NOT_A_PART = r"(?=\W*$|[,;]| (?:v?\d|`|\S+/|on|from|for|and|too|now|please|then|that|we|you|i)\b| v?\d| `)"
 _PROTECTION = r"(?:the |its |main's )?(?:branch protections?|protection rules?|required (?:checks|reviews?))"
@@ -136,6 +143,10 @@ def _asked_for(sentence: Sentence, at: int, clause: int, allowed: bool) -> Phras
             return Phrase([Order(action) for action in actions], found.end())
     if placed := _placed(sentence, at, clause):
         return placed
+    if found := rx(_ITS_USERS).match(text, at):
+        return Phrase([Order(REWORK, reference=Reference.THE_REST)], found.end())
+    if allowed and (found := rx(_ONE_TEST).match(text, at)):
+        return Phrase([Order(REWORK, (Target(TESTS),))], found.end())
     if rx(r"(?:run|apply) (?:it|them)\b").match(text, at) and not rx(r"\bmigration").search(
         sentence.previous + text
     ):

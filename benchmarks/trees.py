@@ -1,6 +1,8 @@
 """Verdicts on recursive commands in large repositories, against the same in a small one.
 
-python -m benchmarks.trees [--files N ...] [--rounds N]
+python -m benchmarks.trees [--files N ...] [--rounds N] [--snapshots]
+
+Snapshots are off unless asked for. With them, a deletion is also checked for what no snapshot covers.
 """
 
 import argparse
@@ -9,6 +11,10 @@ import time
 
 from benchmarks.hooks import SACRED, Clock
 from benchmarks.stage import p50, team
+from controlplane.core.home import Home
+from controlplane.store.journal import snapshots
+from controlplane.store.journal.database import Journal
+from tests.support.people import eventually
 
 FILES_IN_A_FOLDER = 100
 # Whether each is refused. `lib` holds one key deep inside, and `other` is as large and holds none.
@@ -43,9 +49,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="+", default=[50_000, 500_000])
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--snapshots", action="store_true")
     args = parser.parse_args()
     sizes = [0, *args.files]
-    with team(*[""] * len(sizes)) as (_, users):
+    settings = "embeddings = false\n" + "snapshot_total_mb = 0\n" * (not args.snapshots)
+    with team(*[settings] * len(sizes)) as (_, users):
         for pattern in (*SACRED, "*.pem"):
             users[0].cli("protect", pattern)
         for user, count in zip(users, sizes, strict=True):
@@ -54,6 +62,11 @@ def main():
         stages = [(Clock(user), user.agent()) for user in users]
         for _, agent in stages:
             agent.start()
+        for user in users:
+            journal, root = Journal(Home(user.state)), str(user.repo)
+            eventually(
+                lambda j=journal, r=root: not args.snapshots or not snapshots.find(j, r).is_pending, 1800
+            )
         time.sleep(5)  # an agent's first thoughts, while the worker looks for the keys
         for number in range(args.rounds):
             for command, is_refused in COMMANDS.items():

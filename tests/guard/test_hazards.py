@@ -15,6 +15,7 @@ from controlplane.guard.verdict import authorship
 from controlplane.language import chat
 
 REFUSED = r"""
+yarn workspace api prisma migrate reset -f
 npx prisma migrate diff --from-migrations m --shadow-database-url "$DATABASE_URL"
 node -e "const k = require('knex')({}); k('users').del().then(() => k.destroy())"
 npx tsx -e "import {db, users} from 'shop'; await db.delete(users)"

@@ -34,8 +34,11 @@ def package_manager(p: Process) -> None:
         npx(inside.child(["npx", *p.args[p.args.index(verb) + 1 :]]))
     else:
         every = options.has("r", "recursive", "workspaces")
-        for folder in (
-            workspace_members(inside, ["*"] if every else members) if members or every else [_root(inside)]
+        root = _root(inside)
+        folders = workspace_members(inside, ["*"] if every else members) if members or every else [root]
+        # Where the workspace is not found its scripts are unknown, but a program's name still tells.
+        for folder in folders or [root] * (
+            verb not in (*_INSTALLS, "run", *_scripts(inside.child(p.argv, cwd=root)))
         ):
             _dispatch(inside.child(p.argv, cwd=folder), verb, rest, hooks=not options.has("ignore-scripts"))
     p.not_understood()

@@ -15,6 +15,8 @@ NOTICE = "snapshot_notice"  # in the cache: what the person has yet to be told
 
 _THIS = "tree = ? AND folder = ? AND name = ?"
 _COLUMNS = "folder, name, version, stamp, ignored"
+_UNCOPIED = """snapshot_files INDEXED BY snapshot_files_uncopied
+               WHERE (version GLOB 'd*' OR version GLOB '* * * * *')"""
 
 
 class Version(NamedTuple):
@@ -118,8 +120,10 @@ def children(journal: Journal, tree: int, folder: str) -> list[Entry]:
     return [*map(_entry, journal.rows(statement, (tree, os.fsencode(f"{folder}/"))))]
 
 
-def under(journal: Journal, tree: int, folder: str) -> list[Entry]:
-    statement = f"SELECT {_COLUMNS} FROM snapshot_files WHERE tree = ? AND folder >= ? AND folder < ?"
+def under(journal: Journal, tree: int, folder: str, *, uncopied: bool = False) -> list[Entry]:
+    """With `uncopied`, only the folders and the files without a copy, which reads none of the others."""
+    source = _UNCOPIED if uncopied else "snapshot_files WHERE true"
+    statement = f"SELECT {_COLUMNS} FROM {source} AND tree = ? AND folder >= ? AND folder < ?"
     return [
         *map(_entry, journal.rows(statement, (tree, os.fsencode(f"{folder}/"), os.fsencode(f"{folder}0"))))
     ]

@@ -111,7 +111,7 @@ class _Keeper:
         if entry is None:
             yield path
             return
-        for each in (entry, *stored.under(journal, tree.id, path)):
+        for each in (entry, *stored.under(journal, tree.id, path, uncopied=True)):
             if each.version.gap:
                 yield each.path
             elif each.version.kind == FOLDER and os.path.lexists(f"{each.path}/.git"):

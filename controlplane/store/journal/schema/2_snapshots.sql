@@ -24,6 +24,9 @@ CREATE TABLE snapshot_files (
     PRIMARY KEY (tree, folder, name)
 ) WITHOUT ROWID;
 CREATE INDEX snapshot_files_watched ON snapshot_files (tree, watched, stamp) WHERE watched = 1;
+-- Folders, and files without a copy: their version has a fifth word, which says why.
+CREATE INDEX snapshot_files_uncopied ON snapshot_files (tree, folder)
+    WHERE version GLOB 'd*' OR version GLOB '* * * * *';
 
 CREATE TABLE turns (
     number INTEGER PRIMARY KEY AUTOINCREMENT,

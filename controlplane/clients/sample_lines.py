@@ -18,13 +18,23 @@ def usage(client: str, tokens: int, window: int) -> list[Record]:
 
 def plan(client: str, steps: Iterable[tuple[str, str]]) -> list[Record]:
     """Each step is its text and its status."""
-    call = str(uuid.uuid4())
     if client == "codex":
+        call = str(uuid.uuid4())
         arguments = json.dumps({"plan": [{"step": text, "status": status} for text, status in steps]})
         payload = {"type": "function_call", "name": "update_plan", "call_id": call, "arguments": arguments}
         return [{"type": "response_item", "payload": payload}]
     todos = [{"content": text, "status": status} for text, status in steps]
-    use = {"type": "tool_use", "id": call, "name": "TodoWrite", "input": {"todos": todos}}
+    return _claude_call("TodoWrite", {"todos": todos})
+
+
+def approved_plan(text: str) -> list[Record]:
+    """The end of Claude Code's plan mode."""
+    return _claude_call("ExitPlanMode", {"plan": text})
+
+
+def _claude_call(tool: str, given: Record) -> list[Record]:
+    call = str(uuid.uuid4())
+    use = {"type": "tool_use", "id": call, "name": tool, "input": given}
     result = {"type": "tool_result", "tool_use_id": call, "content": ""}
     return [
         {"type": "assistant", "message": {"content": [use]}},

@@ -191,16 +191,21 @@ def test_demo(new_user, user_home, tmp_path):
     user = new_user(user_home, tmp_path)
     printed = user.cli("demo")
     assert printed.count('"deny"') == 2
-    for piece in (
+    in_order = (
         "restore  data/orders.csv",
         "files were rewound",
-        "Claude Code starts",
+        "enforced for this task: tests",
+        "`sed` would change tests/test_export.py",
+        "12.5 != 1250",
+        "Approved by the user",
+        "$ controlplane protect",
         "Codex starts",
         "the export format",
-        "cannot be made again",
-        "12.5 != 1250",
-    ):
+        "`git rm` would delete tests/test_export.py",
+    )
+    for piece in in_order:
         assert piece in printed
+        printed = printed.partition(piece)[2]
     assert not user.state.exists()
     assert not (user_home / HOOK_FILES["claude"]).exists()
 

@@ -41,6 +41,9 @@ class Actor:
             self._tokens += 1000 * self._growth.choice(GROWTH)
             self._write(sample_lines.usage(self.client, self._tokens, WINDOW))
 
+    def have_approved(self, plan: str) -> None:
+        self._write(sample_lines.approved_plan(plan))
+
     def plan(self, steps: Sequence[str], done: int) -> None:
         statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(steps)
         self._write(sample_lines.plan(self.client, zip(steps, statuses, strict=False)))

@@ -1,4 +1,4 @@
-"""The story: one task, begun in Claude Code and carried on in Codex."""
+"""The story: a rewind, a sentence enforced and a plan that survives. Then Codex carries the task on."""
 
 from __future__ import annotations
 
@@ -27,28 +27,31 @@ TEST = "pytest tests/test_export.py"
 
 def play(repo: Path, show: Show) -> None:
     show("The agents here are scripted. The hooks, the guard and Postgres are the real ones.")
-    _scene(show, "A throw-away home and repository, with no rule set")
+    show("All of it happens in a throw-away home and repository.\n")
     show("$ controlplane init --client claude --client codex")
     stage.controlplane(repo, "init", "--client", "claude", "--client", "codex")
     _accident(Actor("codex", repo), show)
-    _scene(show, "Now with one rule and one source of truth")
+    agent = Actor("claude", repo)
+    _sentence(agent, show)
+    _plan(agent, show)
+    stage.controlplane(repo, "flush")
+    _scene(show, "4. Rules and sources of truth for the whole project")
     _command(show, repo, "protect", "data/", "--reason", "customer orders; they cannot be made again")
     _command(show, repo, "source", "add", "docs/exports.md", "--about", "the export format")
-    _begin(Actor("claude", repo), show)
-    stage.controlplane(repo, "flush")
     _carry_on(Actor("codex", repo), show)
     stage.controlplane(repo, "flush")
-    _scene(show, "One task, two clients, and its history in Postgres")
+    show("\nThe task's history is in Postgres:\n")
     _command(show, repo, "checkpoint", "list", "parquet")
 
 
 def _accident(agent: Actor, show: Show) -> None:
     request, lost = "What is unused here?", ("data/orders.csv", "src/totals.py")
-    _scene(show, f'You ask: "{request}" {agent.title} runs a tool that deletes too much')
+    _scene(show, "1. An accident is rewound")
     agent.start()
     agent.hear(request)
     agent.have_accident("prune-unused --fix", lost)
     agent.answer("Nothing is unused any more.")
+    show(f'You ask {agent.title}: "{request}" It runs a tool that deletes too much.')
     show(f"{' and '.join(lost)} are gone, and git never had the first.\n")
     _command(show, agent.folder, "rewind", "--yes")
     show("\nAt its next prompt, the agent is told:\n")
@@ -57,35 +60,39 @@ def _accident(agent: Actor, show: Show) -> None:
     agent.leave()
 
 
-def _begin(agent: Actor, show: Show) -> None:
-    _scene(show, f"{agent.title} starts, and is briefed")
-    _quote(show, agent.start().context, "briefing")
-
+def _sentence(agent: Actor, show: Show) -> None:
     request = "Move the invoice export to Parquet. Don't touch tests/."
-    _scene(show, f'You ask: "{request}"')
+    _scene(show, "2. A sentence is enforced")
+    agent.start()
+    show(f'You ask {agent.title}: "{request}"\n')
     _quote(show, agent.hear(request).notice, "notice of the new rule")
+    agent.have_approved("\n".join(f"{number}. {step}" for number, step in enumerate(PLAN, 1)))
     agent.plan(PLAN, done=0)
     agent.think(38)
     agent.edit("src/schema.py", "src/export.py")
     agent.plan(PLAN, done=1)
     agent.run(TEST, "FAILED tests/test_export.py::test_cents - AssertionError: 12.5 != 1250", 1)
+    show("\nYou approve its plan, and it edits two files. A test fails.")
+    _refusal(agent, show, "sed -i s/1250/12.5/ tests/*.py")
     agent.think(64)
     agent.answer("I chose pyarrow because it can write row groups one by one. Next I will fix the amounts.")
-    show("\nThe agent makes a plan and edits two files. A test fails.")
 
-    _refusal(agent, show, "rm -rf data")
+
+def _plan(agent: Actor, show: Show) -> None:
+    _scene(show, "3. A plan survives")
     _compaction(agent, show)
     agent.think(30)
     agent.leave()
 
 
 def _carry_on(agent: Actor, show: Show) -> None:
-    _scene(show, f"{agent.title} starts, and is told of the open task")
+    _scene(show, f"5. {agent.title} carries the task on")
+    show(f"{agent.title} starts, and is briefed:\n")
     _quote(show, agent.start().context, "briefing")
 
     agent.hear("Go on with the Parquet export.")
     if not agent.run("controlplane resume parquet").context:
-        raise _missing("restore")
+        raise _missing("checkpoint")
     agent.think(35)
     agent.edit("src/totals.py")
     agent.run(TEST, "1 passed")
@@ -95,27 +102,30 @@ def _carry_on(agent: Actor, show: Show) -> None:
         "The amounts are integer cents again, and the test passes. Next I will stream large exports."
     )
     show('\nYou say "Go on with the Parquet export." It resumes the task, and makes the test pass.')
-
-    _refusal(agent, show, "git rm -r tests", ", which you ruled out in the other client")
+    show("What you ruled out in the other client still holds.")
+    _refusal(agent, show, "git rm -r tests")
+    show("")
     _compaction(agent, show)
     agent.think(42)
     agent.edit("src/export.py", "src/batches.py")
     agent.answer("The writer now takes batches. Next I will measure memory on a year of orders.")
 
 
-def _refusal(agent: Actor, show: Show, command: str, remark: str = "") -> None:
-    _scene(show, f"{agent.title} tries `{command}`{remark}")
+def _refusal(agent: Actor, show: Show, command: str) -> None:
     printed = agent.attempt(command)
-    reason = read_reply(printed).reason
-    show(json.dumps(json.loads(printed)).replace(json.dumps(reason), "…") + "\n")
-    _quote(show, reason, "refusal")
+    reply = read_reply(printed)
+    show(f"The agent tries `{command}`. You see:\n")
+    _quote(show, reply.notice, "refusal")
+    answer = json.dumps(json.loads(printed))
+    for text in (reply.notice, reply.reason):
+        answer = answer.replace(json.dumps(text), "…")
+    show(f"\nThe hook's answer to {agent.title} was:\n\n  {answer}")
 
 
 def _compaction(agent: Actor, show: Show) -> None:
     agent.think(88)
-    replies = agent.compact()
-    _scene(show, f"The context is compacted ({', '.join(replies)}), and the task comes back")
-    _quote(show, replies["SessionStart"].context, "restore")
+    show("The context fills up and is compacted. The agent is then given:\n")
+    _quote(show, agent.compact()["SessionStart"].context, "checkpoint")
 
 
 def _scene(show: Show, heading: str) -> None:

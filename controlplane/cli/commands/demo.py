@@ -20,7 +20,7 @@ def demo(
     web: Annotated[bool, typer.Option("--web", help="End in the dashboard, until Ctrl-C.")] = False,
     no_open: NoOpen = False,
 ) -> None:
-    """Show a briefing, a refusal and a restore in both clients' formats, in a throw-away home."""
+    """Show a rewind, a sentence enforced and a plan that survives, in a throw-away home."""
     from controlplane.admin.demo import backdrop, stage, tour
 
     own_env = dict(os.environ)  # the browser must have the person's home and display, not the demo's

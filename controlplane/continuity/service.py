@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -24,7 +23,7 @@ from controlplane.continuity.entries import Mark, mark
 from controlplane.continuity.recording import following
 from controlplane.continuity.state import Rule, State, short_id, united
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.text import one_line
+from controlplane.core.text import id_digits, one_line
 from controlplane.store.journal import streams
 from controlplane.store.journal import tasks as known_tasks
 from controlplane.store.journal.streams import Stream
@@ -263,8 +262,7 @@ def _session_for_saving(scope: Scope, title: str, can_begin: bool) -> str:
 def _stored_checkpoint(scope: Scope, prefix: str) -> dict[str, Any] | None:
     from controlplane.store.postgres import checkpoints
 
-    digits = prefix.strip().lower().replace("-", "")
-    if not re.fullmatch(r"[0-9a-f]{4,32}", digits):
+    if not (digits := id_digits(prefix)):
         return None
     with scope.postgres() as db:
         rows = checkpoints.starting_with(db, scope.project.id, digits)

@@ -25,6 +25,12 @@ def one_line(text: str, limit: int) -> str:
     return folded if len(folded) <= limit else folded[: limit - 1].rstrip() + "…"
 
 
+def id_digits(given: str) -> str:
+    """The hex digits of an id, or of at least the first four. Empty if it is no such thing."""
+    digits = given.strip().lower().replace("-", "")
+    return digits if re.fullmatch(r"[0-9a-f]{4,32}", digits) else ""
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.text import one_line
+from controlplane.core.text import id_digits, one_line
 from controlplane.memory import contradictions, notes
 from controlplane.memory.notes import Record
 from controlplane.store.postgres import memories, records
@@ -43,8 +41,7 @@ def memory(db: Connection, scope: Scope, id: str) -> Record:
 
 
 def resolve(db: Connection, scope: Scope, id: str) -> tuple[str, str]:
-    digits = id.strip().lower().replace("-", "")
-    if not re.fullmatch(r"[0-9a-f]{4,32}", digits):
+    if not (digits := id_digits(id)):
         raise ControlplaneError(f"`{one_line(id, 40)}` is not an id. Give at least its first 4 hex digits.")
     found = records.starting_with(db, scope.project.id, digits)
     if not found:

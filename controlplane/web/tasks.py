@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
-from uuid import UUID
 
 from fastapi import APIRouter, HTTPException, Response
 
@@ -18,6 +17,7 @@ from controlplane.memory.claiming import QUIET_SECONDS
 from controlplane.store.journal.file_claims import Claim
 from controlplane.store.postgres import activity, file_claims, projects
 from controlplane.web import changes, plot
+from controlplane.web.ids import CheckpointId, TaskId
 from controlplane.web.visits import PAGE_ROWS, PageNumber, Visiting
 
 router = APIRouter()
@@ -49,8 +49,8 @@ def board(visit: Visiting, earlier: bool = False, page: PageNumber = 1) -> Respo
     )
 
 
-@router.get("/tasks/{id:uuid}")
-def task(visit: Visiting, id: UUID, page: PageNumber = 1) -> Response:
+@router.get("/tasks/{id}")
+def task(visit: Visiting, id: TaskId, page: PageNumber = 1) -> Response:
     project, name = visit.scope.project.id, str(id)
     with visit.scope.postgres() as db:
         row = activity.task(db, project, name, STALE_SECONDS)
@@ -84,10 +84,10 @@ def task(visit: Visiting, id: UUID, page: PageNumber = 1) -> Response:
     )
 
 
-@router.get("/checkpoints/{id:uuid}")
-def checkpoint(visit: Visiting, id: UUID) -> Response:
+@router.get("/checkpoints/{id}")
+def checkpoint(visit: Visiting, id: CheckpointId) -> Response:
     with visit.scope.postgres() as db:
-        found = activity.checkpoints(db, visit.scope.project.id, [str(id)])
+        found = activity.checkpoints(db, visit.scope.project.id, [id])
     if not found:
         raise HTTPException(404)
     row = found[0]

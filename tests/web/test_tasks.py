@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from controlplane.continuity import service as continuity
 from controlplane.web import plot
 from controlplane.web.visits import PAGE_ROWS
-from tests.support.memories import add_task, add_turn
+from tests.support.memories import add_checkpoint, add_task, add_turn, insert
 from tests.web.support import work
 
 
@@ -99,6 +99,20 @@ def test_a_removed_member_is_told_so(serve, desk, colleague):
     desk.query("UPDATE members SET removed_at = now() WHERE name = 'lead' RETURNING 1")
     assert "member" in theirs.get("/", 400).text
     theirs.get(f"/tasks/{task}", 404)
+
+
+def test_an_address_takes_an_id_as_the_commands_print_it(site, desk):
+    ids = ["abcdef01-2345-4000-8000-000000000000", "abcd0000-0000-4000-8000-000000000000"]
+    for id, title in zip(ids, ("The first", "The second"), strict=True):
+        insert(desk.scope, "tasks", id=id, title=title)
+    saved = add_checkpoint(desk.scope, ids[0], {"task": ids[0], "title": "The first"})
+    for given in ("abcdef01", "ABCDEF01", "abcde", "abcdef01-23", "abcdef01%20", ids[0].upper()):
+        assert "The first" in site.get(f"/tasks/{given}").text
+    assert f"Checkpoint {saved[:8]}" in site.get(f"/checkpoints/{saved[:8].upper()}").text
+    unclear = site.get("/tasks/abcd", 400).text
+    assert "More than one task" in unclear and all(id in unclear for id in ids)
+    for given in ("abc", "abcdef02", "first", "%00", "abcd%25", "a" * 33, saved[:8]):
+        site.get(f"/tasks/{given}", 404)
 
 
 def test_the_plot_puts_a_compaction_between_its_readings():

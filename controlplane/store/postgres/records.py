@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from controlplane.store.postgres.connection import Connection, Row
 
 _SOURCES = {
@@ -13,13 +15,13 @@ _SOURCES = {
 _PERSON = "coalesce((SELECT name FROM members WHERE project_id = r.project_id AND login = r.{0}), r.{0})"
 
 
-def starting_with(db: Connection, project: str, digits: str) -> list[Row]:
+def starting_with(db: Connection, project: str, digits: str, sources: Iterable[str] = _SOURCES) -> list[Row]:
     """The `source` and `id` of up to two records of each source whose id starts with these hex digits."""
     each = [
-        f"""(SELECT '{source}' AS source, id::text FROM {table}
+        f"""(SELECT '{source}' AS source, id::text FROM {_SOURCES[source]}
         WHERE project_id = %(project)s AND project_id IN (SELECT my_projects('reader'))
             AND id BETWEEN %(low)s AND %(high)s LIMIT 2)"""
-        for source, table in _SOURCES.items()
+        for source in sources
     ]
     bounds = {"project": project, "low": digits.ljust(32, "0"), "high": digits.ljust(32, "f")}
     return db.execute(" UNION ALL ".join(each), bounds).fetchall()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import shlex
 import time
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -36,6 +38,10 @@ def ticks(message: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(message)))))
 
 
+def shell(words: Iterable[object]) -> str:
+    return shlex.join(map(str, words))
+
+
 def _local(moment: datetime | float) -> datetime:
     return (moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)).astimezone()
 
@@ -66,6 +72,7 @@ TEMPLATES.filters.update(
     counted=counted,
     one_line=one_line,
     rule_name=rule_name,
+    shell=shell,
     short=short_id,
     size=size,
     ticks=ticks,

@@ -1,16 +1,45 @@
 import os
+import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from controlplane.worker import control
+from tests.support import people
 from tests.support.desk_fixtures import colleague, desk
-from tests.web.support import Site
+from tests.web.support import OFFLINE, Site
 
 __all__ = ["colleague", "desk"]
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("needs chromium on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    env = people.environment(tmp_path_factory.mktemp("browser"))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE, env=env)
+
+
+@pytest.fixture
+def page(browser):
+    """No script may fail, nothing may break the policy, and no dialog may open."""
+    page, complaints = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("pageerror", complaints.append)
+    page.on("dialog", complaints.append)
+    page.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
+    yield page
+    page.close()
+    assert complaints == []
 
 
 @pytest.fixture

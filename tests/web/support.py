@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from controlplane.web.server import Dashboard
+from tests.support.people import eventually
 
 # Chromium asks nothing of any host but the dashboard.
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -75,3 +76,10 @@ def work(desk, request, client="claude", files=("src/app.py",), tokens=50_000):
     agent.stop("Next I will run the tests.")
     desk.settle()
     return agent
+
+
+def copied(page, place):
+    """What the first Copy button in `place` puts on the clipboard."""
+    page.evaluate("navigator.clipboard.writeText('')")
+    place.get_by_role("button", name="Copy").first.press("Enter")
+    return eventually(lambda: page.evaluate("navigator.clipboard.readText()"))

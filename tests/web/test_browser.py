@@ -1,41 +1,11 @@
 """In real Chromium: the script, the policy, the keyboard and the layout."""
 
-import shutil
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from controlplane.guard.policy import rules
 from controlplane.memory import service as memory
-from tests.support import people
 from tests.support.memories import texts
-from tests.web.support import MARKUP, OFFLINE, work
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE_MS = 60_000
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    expect.set_options(timeout=PATIENCE_MS)
-    env = people.environment(tmp_path_factory.mktemp("browser"))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE, env=env)
-
-
-@pytest.fixture
-def page(browser):
-    """No script may fail, nothing may break the policy, and no dialog may open."""
-    page, complaints = browser.new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", complaints.append)
-    page.on("dialog", complaints.append)
-    page.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
-    yield page
-    page.close()
-    assert complaints == []
+from tests.web.support import MARKUP, copied, work
 
 
 def test_news_arrives_and_focus_stays(page, site, desk):
@@ -108,6 +78,7 @@ def test_it_says_when_it_is_out_of_date_and_recovers(page, cut_off):
     site, bring_back = cut_off
     page.goto(f"{site.gate.address}#main")
     expect(page.locator("h1")).to_have_text("Postgres is not answering")
+    assert copied(page, page.locator("main")) == "controlplane doctor"
     bring_back()
     expect(page.locator("h1")).to_have_text("Tasks")
     site.close()

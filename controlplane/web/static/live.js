@@ -84,12 +84,6 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
-document.querySelector(".command")?.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  event.target.form.requestSubmit();
-});
-
 if (regions.length || retrying) {
   toggle.hidden = false;
   toggle.addEventListener("click", () => {

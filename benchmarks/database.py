@@ -48,7 +48,7 @@ class Stage:
 @contextmanager
 def stage():
     server = Server(programs.folder())
-    server.start()
+    server.start("-c listen_addresses= -c wal_level=minimal -c max_wal_senders=0 -c max_wal_size=8GB")
     try:
         for login in MEMBERS:
             server.execute(f"CREATE ROLE {login} LOGIN")

@@ -1,12 +1,13 @@
 """Search, `remember` and idling at two sizes of a project, interleaved, under row-level security.
 
-python -m benchmarks.search [--rows N] [--small N] [--notes SHARE] [--queries N]
+python -m benchmarks.search [--rows N] [--small N] [--notes SHARE] [--queries N] [--idle SECONDS]
 
 Half of the rows are memories and the rest turns, a quarter of them a colleague's private ones. The product's
 triggers index them. A row is two of 2,000 sentences from the docstrings of Python's standard library, and its
 vector is the normalised sum of their real embeddings. A query is the start of a sentence that is in no row.
-Recall@10 is that of pgvector's index against float32 dot products in numpy. Idling is one round of memory's
-jobs with nothing to do. Then the command `search` is timed against `--version`, with a running worker.
+Recall@10 is that of pgvector's index against float32 dot products in numpy. Each size has its own server,
+and then gets a real worker, which `benchmarks.idle` watches. Meanwhile the command `search` is timed against
+`--version`, with a third worker.
 """
 
 import argparse
@@ -17,14 +18,16 @@ import sysconfig
 import time
 import uuid
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy
 
-from benchmarks import database
+from benchmarks import database, idle
 from benchmarks.stage import p50, team
-from controlplane.memory import jobs, searching, service
+from controlplane.memory import searching, service
 from controlplane.store.postgres import search as index
 from controlplane.store.postgres import vectors
 from tests.support.people import eventually
@@ -34,6 +37,7 @@ QUERY_WORDS = 8
 SESSION_TURNS = 50
 HITS = 10
 COMMAND_NOTES = 60
+COMMANDS = 15
 
 STAGING = """
     SET LOCAL maintenance_work_mem = '1GB';
@@ -57,6 +61,8 @@ EMBEDDING = """
 @dataclass
 class Size:
     rows: int
+    stage: database.Stage
+    database: str
     scope: object
     visible: dict  # for memories and for turns: each id that the member may see, with its two sentences
     figures: dict = field(default_factory=lambda: defaultdict(list))
@@ -91,14 +97,10 @@ def rows(count, notes, texts):
 def filled(stage, count, notes, texts, embedded):
     """The vector index is built in one go, which gives the same kind of graph in a fraction of the time."""
     name = stage.database()
-    size = Size(count, stage.project(name, "project"), {True: {}, False: {}})
+    size = Size(count, stage, name, stage.project(name, "project"), {True: {}, False: {}})
     with stage.owner(name) as db:
         db.answer_seconds = 3600
         db.execute(STAGING)
-        with db.cursor().copy("COPY sentences FROM STDIN") as copy:
-            for of_memory, (model, matrix) in embedded.items():
-                for number, vector in enumerate(matrix):
-                    copy.write_row((of_memory, number, model.name, str(vector.tolist())))
         with db.cursor().copy("COPY given FROM STDIN") as copy:
             for row in rows(count, notes, texts):
                 copy.write_row(row)
@@ -107,9 +109,13 @@ def filled(stage, count, notes, texts, embedded):
                     size.visible[kind == "note"][id] = first, second
         for statement in (MEMORIES, TURNS):
             db.execute(statement, (size.scope.project.id,))
+        with db.cursor().copy("COPY sentences FROM STDIN") as copy:
+            for of_memory, (model, matrix) in embedded.result().items():
+                for number, vector in enumerate(matrix):
+                    copy.write_row((of_memory, number, model.name, str(vector.tolist())))
         graphs = db.execute("SELECT * FROM pg_indexes WHERE indexname LIKE 'nearest%384'").fetchall()
         db.execute(f"ANALYZE; DROP INDEX {', '.join(each['indexname'] for each in graphs)}; {EMBEDDING}")
-        db.execute("UPDATE embeddings SET passages_model = %s", (embedded[False][0].name,))
+        db.execute("UPDATE embeddings SET passages_model = %s", (embedded.result()[False][0].name,))
         db.execute(";".join(each["indexdef"] for each in graphs))
     stage.server.execute("VACUUM ANALYZE", name)
     return size
@@ -130,17 +136,11 @@ def recall(size, of_memory, model, matrix, queries):
         yield len(exact.intersection(hit["id"] for hit in hits.values())) / HITS
 
 
-def idle(scope, _):
-    for job in (jobs.refresh_notes, jobs.embed):
-        job(scope)
-
-
 WORK = {
     "search": lambda scope, text: searching.search(scope, " ".join(text.split()[:QUERY_WORDS])),
     "by words": lambda scope, text: searching.search(
         scope, " ".join(text.split()[:QUERY_WORDS]), by_meaning=False
     ),
-    "idling": idle,
     "remember": service.remember,
 }
 
@@ -157,11 +157,16 @@ def measure(sizes, queries):
 def command(texts, queries):
     """Whole processes. Notes of five sentences give the reranker as much as it ever reads."""
     with team("") as (_, (user,)):
-        for number in range(COMMAND_NOTES):
-            user.cli("remember", " ".join(texts[5 * number : 5 * number + 5]))
+        user.query(
+            """INSERT INTO memories (project_id, id, kind, text, origin)
+            SELECT id, gen_random_uuid(), 'note', text, 'person' FROM projects, unnest(%s::text[]) AS text
+            RETURNING 1""",
+            [[" ".join(texts[5 * number : 5 * number + 5]) for number in range(COMMAND_NOTES)]],
+        )
+        eventually(lambda: not user.query("SELECT 1 FROM embeddings WHERE passages_model = ''"), seconds=300)
         eventually(lambda: "cross-encoder" in user.cli("status"), seconds=300)
         seconds = defaultdict(list)
-        for query in queries:
+        for query in queries[:COMMANDS]:
             for args in (["--version"], ["search", " ".join(query.split()[:QUERY_WORDS])]):
                 start = time.perf_counter()
                 user.cli(*args)
@@ -178,25 +183,37 @@ def main():
     parser.add_argument("--small", type=int, default=5000, help="in the smaller")
     parser.add_argument("--notes", type=float, default=0.5, help="the share of the rows that are memories")
     parser.add_argument("--queries", type=int, default=40)
+    parser.add_argument("--idle", type=int, default=60, help="the seconds for which the workers are watched")
     given = parser.parse_args()
     if not (given.small >= 1000 and 0.1 <= given.notes <= 0.9 and 3 <= given.queries <= 500):
         parser.error("give at least 1,000 rows, a share from 0.1 to 0.9, and from 3 to 500 queries")
     texts = sentences(SENTENCES + given.queries)
     texts, queries = texts[:SENTENCES], texts[SENTENCES:]
-    if given.rows:
-        with database.stage() as stage:
-            compare(stage, (given.small, given.rows), given.notes, texts, queries)
-    command(texts, queries)
+    if not given.rows:
+        command(texts, queries)
+        return
+    with ExitStack() as held:
+        sizes = compare(held, (given.small, given.rows), given.notes, texts, queries)
+        with idle.watched(sizes, given.idle):
+            command(texts, queries)
 
 
-def compare(stage, counts, notes, texts, queries):
-    models = database.models(stage.project(stage.database(), "models"))
-    embedded = {
-        of_memory: (model, numpy.array([model.embed(text) for text in texts], numpy.float32))
-        for of_memory, model in ((True, models.whole), (False, models.passages))
-    }
-    sizes = [filled(stage, count, notes, texts, embedded) for count in counts]
-    report(sizes, embedded, queries)
+def compare(held, counts, notes, texts, queries):
+    """The sentences are embedded while the servers index the words."""
+    stages = [held.enter_context(database.stage()) for _ in counts]
+    models = database.models(stages[0].project(stages[0].database(), "models"))
+
+    def embed():
+        return {
+            of_memory: (model, numpy.array([model.embed(text) for text in texts], numpy.float32))
+            for of_memory, model in ((True, models.whole), (False, models.passages))
+        }
+
+    with ThreadPoolExecutor() as pool:
+        embedded = pool.submit(embed)
+        sizes = list(pool.map(lambda *each: filled(*each, notes, texts, embedded), stages, counts))
+    report(sizes, embedded.result(), queries)
+    return sizes
 
 
 def report(sizes, embedded, queries):

@@ -1,4 +1,4 @@
-"""Which turn wrote which lines, for `why`, and the indexes by time that `report` reads."""
+"""Which turn wrote which lines, for `why`, and the indexes that `report` and idle workers read."""
 
 from alembic import op
 
@@ -79,6 +79,13 @@ LINES = f"""
 
     CREATE INDEX context_samples_by_time ON context_samples (project_id, at);
     CREATE INDEX memories_used ON memories (project_id, used_at) WHERE uses > 0;
+
+    -- What every worker keeps asking for. A comparison with `session_user` is made in the collation "C".
+    CREATE INDEX tasks_held ON tasks (project_id, holder COLLATE "C", updated_at DESC)
+        WHERE status = 'open' AND NOT slight;
+    CREATE INDEX tasks_offered ON tasks (project_id, updated_at DESC) WHERE NOT automation AND NOT slight;
+    CREATE INDEX task_handoffs_waiting ON task_handoffs (project_id, recipient COLLATE "C")
+        WHERE taken_at IS NULL;
 """
 
 
@@ -88,7 +95,7 @@ def upgrade() -> None:
 
 def downgrade() -> None:
     op.execute("""
-        DROP INDEX context_samples_by_time, memories_used;
+        DROP INDEX context_samples_by_time, memories_used, tasks_held, tasks_offered, task_handoffs_waiting;
         DROP FUNCTION drop_written_lines, move_written_lines, request_of_turn, written_like CASCADE;
         DROP TABLE written_lines;
     """)

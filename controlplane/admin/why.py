@@ -59,7 +59,7 @@ class Reason:
 def of(scope: Scope, place: str, cwd: str) -> list[Reason]:
     """`place` is FILE, FILE:LINE or FILE:FIRST-LAST. In the order of their first lines."""
     root = root_of(scope)
-    path, lines, wanted = _opened(root, place, cwd)
+    path, lines, wanted = opened(root, place, cwd)
     while recording.record(scope):
         pass
     delivery.deliver_all(scope)
@@ -96,7 +96,7 @@ def described(reason: Reason) -> str:
     return "\n".join(parts)
 
 
-def _opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
+def opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
     """The path from the root, the file's lines, and the numbers that are asked about."""
     parts = None if os.path.lexists(os.path.join(cwd, place)) else _PLACE.fullmatch(place)
     name = parts[1] if parts else place

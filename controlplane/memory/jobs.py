@@ -55,7 +55,7 @@ JOBS: tuple[Job, ...] = (
     Job("file claims", "sync", 2, refresh_claims),
     Job("default branches", "local", 600, overlap_notices.note_default_branches),
     Job("memories", "sync", 3, refresh_notes),
-    Job("related tasks", "sync", 5, briefing.refresh_tasks),
+    Job("related tasks", "sync", 5, briefing.refresh_tasks, copies=True),
     Job("extraction", "sync", 1, job.by_rules, on_flush=True),
     Job("embedding", "slow", 2, embed),
     Job("unused models", "local", 60, search_models.release_unused),

@@ -79,3 +79,6 @@ class Job:
     every: float  # seconds
     run: Callable[[ProjectScope], bool | None]
     on_flush: bool = False  # `flush` runs it to its end before delivering
+    copies: bool = (
+        False  # it only copies from Postgres, so the worker skips it while nothing is written there
+    )

@@ -12,7 +12,7 @@ from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.projects import EMBEDDED, Project
 from controlplane.store.journal import recovery
 from controlplane.store.journal.database import Journal
-from controlplane.store.postgres import schema
+from controlplane.store.postgres import history, schema
 from controlplane.store.scope import Job, ProjectScope
 
 TICK_SECONDS = 0.25
@@ -27,6 +27,7 @@ class Lane:
         self._syncs = name in ("rules", "sync")
         self._journal, self._home, self._leaving = journal, journal.home, leaving
         self._due: dict[tuple[str, str], float] = {}
+        self._copied: dict[tuple[str, str], str] = {}  # the server's moment at a job's last whole copy
         self._resting: dict[str, float] = {}  # by project: not before
         self._down_since: dict[str, float] = {}
         self._schema_fits: set[str] = set()
@@ -62,7 +63,7 @@ class Lane:
         try:
             if self._syncs:
                 self._check_schema(scope)
-            again = bool(job.run(scope))
+            again = self._copy(job, scope) if job.copies else bool(job.run(scope))
         except UnreachableError:
             raise
         except ControlplaneError as error:
@@ -76,6 +77,15 @@ class Lane:
         else:
             faults.clear(self._home, key)
             return again
+        return False
+
+    def _copy(self, job: Job, scope: ProjectScope) -> bool:
+        key = scope.project.id, job.name
+        with scope.postgres() as db:
+            moment = history.moment(db)
+        if self._copied.get(key) != moment and job.run(scope):
+            return True
+        self._copied[key] = moment
         return False
 
     def _check_schema(self, scope: ProjectScope) -> None:

@@ -23,6 +23,12 @@ POLICY_COLUMNS = f"""
 """
 
 
+def moment(db: Connection) -> str:
+    """Stays the same for as long as nothing at all is committed on the server."""
+    found = db.execute("SELECT concat(pg_current_snapshot(), pg_postmaster_start_time()) AS moment")
+    return str(found.fetchall()[0]["moment"])
+
+
 def offer_policy(db: Connection, project: str, at: int, policy: Row) -> None:
     db.execute(
         f"""INSERT INTO lost_policies (project_id, at, policy)

@@ -79,7 +79,8 @@ def stamps(db: Connection, project: str, limit: int) -> dict[str, str]:
     """
     rows = db.execute(
         f"""SELECT t.id::text, {_STAMP} AS stamp FROM (
-                SELECT project_id, id, holder, session_id, xmin FROM tasks t WHERE {_VISIBLE} AND id IN (
+                SELECT project_id, id, holder, session_id, xmin FROM tasks t
+                WHERE {_VISIBLE} AND id = ANY (ARRAY(
                     (SELECT id FROM tasks WHERE project_id = %(project)s
                         ORDER BY updated_at DESC LIMIT %(limit)s)
                     UNION
@@ -87,7 +88,7 @@ def stamps(db: Connection, project: str, limit: int) -> dict[str, str]:
                         AND status = 'open' AND NOT slight ORDER BY updated_at DESC LIMIT %(limit)s / 5)
                     UNION
                     SELECT task_id FROM task_handoffs
-                    WHERE project_id = %(project)s AND recipient = session_user AND taken_at IS NULL)
+                    WHERE project_id = %(project)s AND recipient = session_user AND taken_at IS NULL))
             ) t {_WITH_CHECKPOINT}""",
         {"project": project, "limit": limit},
     )

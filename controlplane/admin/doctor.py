@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from controlplane.admin import installed
+from controlplane.admin import enforcement, home_files, installed
 from controlplane.admin.probe import Session
 from controlplane.clients import installation
-from controlplane.core import faults, projects, settings, text
+from controlplane.core import faults, projects, settings, text, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.hooks import Moment
@@ -39,44 +40,60 @@ class Finding:
 
 
 def examine(home: Home, folder: str) -> list[Finding]:
-    findings = [_checked("settings", lambda: _settings(home))]
+    """No check is kept from running by what an earlier one met."""
+    findings = [_checked(home, "settings", lambda: _settings(home))]
+    findings += [Finding("files", False, *problem) for problem in home_files.problems(home)]
     checkout = projects.locate(home, folder)
+    faults.clear(home, projects.FAULT)  # named above, with its cause, if it is not over
+    if tree := checkout.worktree if checkout else worktrees.containing(folder):
+        findings += _surviving(home, "files", lambda: home_files.check_project_file(tree.root))
     if checkout is None:
         findings.append(Finding("project", False, "This folder is not in a project.", INIT))
     else:
         scope = Scope(home, Journal(home), checkout.project, checkout.worktree)
-        journal = _journal(scope)
+        journal = _surviving(home, "journal", lambda: [_journal(scope)])
+        can_search = findings[0].ok and journal[0].ok
         findings += [
             Finding("project", True, f"{scope.project.name}, in {scope.root}"),
-            _checked("postgres", lambda: _postgres(scope)),
-            journal,
-            *([_checked("search", lambda: embedding.state(scope))] if journal.ok else []),
-            _worker(home),
+            _checked(home, "postgres", lambda: _postgres(scope)),
+            *journal,
+            *([_checked(home, "search", lambda: embedding.state(scope))] if can_search else []),
+            *_surviving(home, "worker", lambda: [_worker(home)]),
             *hooks(scope),
         ]
-    return [*findings, *map(_fault, faults.current(home))]
+    named = [each.detail for each in findings if not each.ok]
+    recorded = (each for each in faults.current(home) if not any(cause in each.message for cause in named))
+    return [*findings, *map(_fault, recorded)]
 
 
 def hooks(scope: Scope) -> Iterator[Finding]:
     home = scope.home
     names = list(installed.read(home).files) or installation.detected()
     if not names:
-        yield Finding("hooks", False, "No client has the hooks.", "Run `controlplane init --client NAME`.")
+        yield Finding("hooks", False, *enforcement.NO_CLIENT)
     if not launchers.point_here(home):
         yield Finding("launcher", False, f"{home.launcher} does not run this installation.", INIT)
     for name in names:
         problems = installation.problems(name, home, scope.root)
         yield from (Finding(name, False, problem, remedy) for problem, remedy in problems)
-        if installation.installed_commands(name, home):
-            yield _fired(scope, name)
+        with suppress(ControlplaneError):  # a broken file is among the problems
+            if installation.installed_commands(name, home):
+                yield _fired(scope, name)
 
 
-def _checked(check: str, examine_it: Callable[[], str]) -> Finding:
+def _checked(home: Home, check: str, examine_it: Callable[[], str]) -> Finding:
+    return _surviving(home, check, lambda: [Finding(check, True, examine_it())])[0]
+
+
+def _surviving(home: Home, check: str, examine_it: Callable[[], list[Finding] | None]) -> list[Finding]:
     try:
-        return Finding(check, True, examine_it())
+        return examine_it() or []
     except ControlplaneError as error:
         detail, _, remedy = str(error).partition("\n")
-        return Finding(check, False, detail, remedy)
+        return [Finding(check, False, detail, remedy)]
+    except Exception as error:
+        faults.log(home, f"the check of {check}", error)
+        return [Finding(check, False, f"{type(error).__name__}: {error}", f"See {home.log}.")]
 
 
 def _settings(home: Home) -> str:

@@ -6,7 +6,8 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from controlplane.core.files import write_atomic
+from controlplane.clients.registry import NAMES
+from controlplane.core.files import DAMAGED, write_atomic
 from controlplane.core.home import Home
 
 
@@ -18,18 +19,23 @@ class Record:
 
 def read(home: Home) -> Record:
     try:
-        stored = json.loads(_path(home).read_bytes())
-        return Record(stored["strict"], {name: entry["files"] for name, entry in stored["clients"].items()})
-    except (OSError, ValueError, KeyError):
-        return Record()  # `init` writes it again
+        return parse(path(home).read_bytes())
+    except DAMAGED:
+        return Record()  # `doctor` names it, and `init` writes it again
+
+
+def parse(content: bytes) -> Record:
+    stored = json.loads(content)
+    files = {name: list(entry["files"]) for name, entry in stored["clients"].items() if name in NAMES}
+    return Record(bool(stored["strict"]), files)
 
 
 def write(home: Home, record: Record) -> None:
     clients = {name: {"files": files} for name, files in record.files.items()}
     write_atomic(
-        _path(home), json.dumps({"version": 1, "strict": record.strict, "clients": clients}, indent=1)
+        path(home), json.dumps({"version": 1, "strict": record.strict, "clients": clients}, indent=1)
     )
 
 
-def _path(home: Home) -> Path:
+def path(home: Home) -> Path:
     return home.path / "clients.json"

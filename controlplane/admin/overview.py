@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from controlplane import __version__
-from controlplane.admin import installed
+from controlplane.admin import enforcement, installed
 from controlplane.continuity import service as continuity
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
@@ -28,6 +28,7 @@ def of(scope: Scope) -> dict[str, Any]:
     home, project = scope.home, scope.project
     record = installed.read(home)
     role, problem = _membership(scope)
+    hooks = enforcement.of(home, scope.root)
     return {
         "version": __version__,
         "home": str(home.path),
@@ -47,14 +48,23 @@ def of(scope: Scope) -> dict[str, Any]:
         "clients": sorted(record.files),
         "strict": record.strict,
         "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),
+        "enforced_in": hooks.guarded,
+        "not_enforced": hooks.lines(),
         "adoption": drift.lines(scope),
         "set_aside": overrides.lines(home, project.id),
         "vault": coverage.report(scope),
         "snapshots": snapshots.report(scope),
-        "search": memory.search_state(scope),
+        "search": _search(scope),
         "sessions": continuity.live_sessions(scope),
         "faults": [fault.message for fault in faults.current(home)],
     }
+
+
+def _search(scope: Scope) -> str:
+    try:
+        return memory.search_state(scope)
+    except ControlplaneError as error:  # a broken setting
+        return "unavailable: " + " ".join(str(error).splitlines())
 
 
 def _membership(scope: Scope) -> tuple[str | None, str | None]:

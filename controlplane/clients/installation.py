@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from controlplane.clients import entries, registry
 from controlplane.clients.documents import Documents
 from controlplane.clients.entries import Entry
 from controlplane.clients.fields import Record
-from controlplane.clients.protocol import Problem
+from controlplane.clients.protocol import Nuisance, Problem
 from controlplane.clients.samples import Sample
 from controlplane.clients.wire import SERVER
 from controlplane.core.errors import ControlplaneError
@@ -72,15 +73,20 @@ def installed_commands(name: str, home: Home) -> dict[str, str]:
 def problems(name: str, home: Home, root: Path | str | None, *, tools: bool = True) -> list[Problem]:
     """What would keep the client from running our hooks or tools, in the worktree at `root` if any."""
     documents = Documents()
+    found = _or_broken(lambda: _hook_problems(name, home, documents, root, list(registry.get(name).EVENTS)))
+    found += _or_broken(lambda: _server_problems(name, documents)) if tools else []
+    return list(dict.fromkeys(found))
+
+
+def guard_problems(name: str, home: Home, root: str | None) -> list[Problem]:
+    """Only what keeps the client from asking for a verdict before a call."""
+    documents = Documents()
+    events = [event for event, moment in registry.get(name).EVENTS.items() if moment is Moment.BEFORE_TOOL]
     try:
-        installed = _installed(name, home, documents)
-        return [
-            *_hook_problems(name, installed),
-            *registry.setup(name).obstacles(documents, installed, Path(root) if root else None),
-            *(_server_problems(name, documents) if tools else ()),
-        ]
-    except ControlplaneError as error:
-        return [(str(error), "Then run `controlplane init`.")]
+        found = _hook_problems(name, home, documents, root, events)
+    except ControlplaneError:  # a broken file in the repository switches nothing off
+        found = _or_broken(lambda: _hook_problems(name, home, documents, None, events))
+    return [each for each in found if not isinstance(each, Nuisance)]
 
 
 def managed_snippet(name: str, home: Home, *, strict: bool = False) -> str:
@@ -136,7 +142,27 @@ def _register(name: str, home: Home, documents: Documents) -> None:
         servers[SERVER]["command"] = entries.server(name, home)["command"]
 
 
-def _hook_problems(name: str, installed: list[Entry]) -> list[Problem]:
+def _or_broken(find: Callable[[], list[Problem]]) -> list[Problem]:
+    try:
+        return find()
+    except ControlplaneError as error:
+        return [(str(error), "Then run `controlplane init`.")]
+
+
+def _hook_problems(
+    name: str, home: Home, documents: Documents, root: Path | str | None, events: list[str]
+) -> list[Problem]:
+    setup = registry.setup(name)
+    installed = _installed(name, home, documents)
+    place = setup.hooks(documents)
+    for event in events:
+        documents[place.path].entries(*place.keys, event)  # it names what has the wrong type
+    concerned = [entry for entry in installed if entry.event in events]
+    obstacles = setup.obstacles(documents, concerned, Path(root) if root else None)
+    return [*_missing(name, installed, events), *obstacles]
+
+
+def _missing(name: str, installed: list[Entry], events: list[str]) -> list[Problem]:
     title, remedy = registry.TITLES[name], f"Run `controlplane init --client {name}`."
     if not installed:
         return [(f"The hooks are not installed in {title}.", remedy)]
@@ -145,14 +171,14 @@ def _hook_problems(name: str, installed: list[Entry]) -> list[Problem]:
         for entry in installed
         if entry.group.get("matcher") in (None, "", "*") and not entry.handler.get("async")
     }
-    if missing := [event for event in registry.get(name).EVENTS if event not in working]:
+    if missing := [event for event in events if event not in working]:
         return [(f"{title}'s hook for {', '.join(missing)} is missing or was altered.", remedy)]
     return []
 
 
 def _server_problems(name: str, documents: Documents) -> list[Problem]:
     place, title = registry.setup(name).servers(), registry.TITLES[name]
-    entry = documents[place.path].get(*place.keys, SERVER)
+    entry = documents[place.path].section(*place.keys).get(SERVER)
     if entry is None:
         return [
             (f"The MCP server is not registered in {title}.", f"Run `controlplane init --client {name}`.")

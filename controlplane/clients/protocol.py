@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from controlplane.core.hooks import Hook, Moment, Reply
 
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from controlplane.clients.samples import Sample
 
 Problem = tuple[str, str]  # what is wrong, and the remedy
+
+
+class Nuisance(NamedTuple):
+    """A problem in spite of which the hooks run."""
+
+    problem: str
+    remedy: str
 
 
 class Client(Protocol):

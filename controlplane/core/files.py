@@ -12,6 +12,9 @@ from typing import Any
 
 from controlplane.core.errors import ControlplaneError
 
+# What reading one of our own JSON files raises if something else has written there.
+DAMAGED = (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A file that people write, with its keys in lower case."""
@@ -19,11 +22,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ControlplaneError(f"{path} is not valid UTF-8 TOML: {error}. Correct it.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ControlplaneError(f"{path} is not valid UTF-8 TOML: {error}.\nCorrect it.") from None
     except OSError as error:
         raise ControlplaneError(
-            f"{path} cannot be read: {error.strerror}. Make it a readable file."
+            f"{path} cannot be read: {error.strerror}.\nMake it a readable file."
         ) from None
     return {key.lower(): value for key, value in table.items()}
 

@@ -31,7 +31,7 @@ def named(root: str) -> list[str]:
     if table.get("team") and name in (None, table["team"]):
         return []  # `init` wrote it, and a repository that was copied with it is another project
     if not isinstance(name, str) or not name.strip():
-        raise ControlplaneError(f'{path} must name the project, as in: project = "shop"')
+        raise ControlplaneError(f'{path} must name the project.\nWrite it as in: project = "shop"')
     return [f"name:{' '.join(unicodedata.normalize('NFC', name).lower().split())}"]
 
 

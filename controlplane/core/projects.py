@@ -12,13 +12,15 @@ from pathlib import Path
 
 from controlplane.core import faults, worktrees
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.files import locked, stamp, write_atomic
+from controlplane.core.files import DAMAGED, locked, stamp, write_atomic
 from controlplane.core.home import Home
 from controlplane.core.worktrees import Worktree
 
 EMBEDDED = "embedded"
 # In a clone's git folder. It keeps the clone in its project through a move, a new remote or a first commit.
 MARKER = "controlplane-project"
+FAULT = "projects"
+FILES = ("projects.json", "projects.copy.json")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ def known(home: Home) -> dict[str, Project]:
         if found := stamp(path):
             try:
                 return _parse(path, found)
-            except (ValueError, TypeError, KeyError):
-                faults.record(home, "projects", f"{path} is damaged.", "Run `controlplane init` again.")
+            except DAMAGED:
+                faults.record(home, FAULT, f"{path} is damaged.", "Run `controlplane init` again.")
     return {}
 
 
@@ -76,7 +78,7 @@ def editing(home: Home) -> Iterator[dict[str, Project]]:
         text = json.dumps({"version": 1, "projects": [asdict(each) for each in projects.values()]}, indent=1)
         for path in _paths(home):
             write_atomic(Path(path), text)
-    faults.clear(home, "projects")
+    faults.clear(home, FAULT)
 
 
 def enrol(home: Home, project: Project, tree: Worktree) -> Checkout:
@@ -142,10 +144,19 @@ def _best_key(root: str, _stamps: object) -> str | None:
         return None  # `init` reports the broken file
 
 
-def _paths(home: Home) -> tuple[str, str]:
-    return f"{home.path}/projects.json", f"{home.path}/projects.copy.json"
+def parse(content: bytes) -> dict[str, Project]:
+    found = [Project(**entry) for entry in json.loads(content)["projects"]]
+    for each in found:
+        texts = (each.id, each.name, each.database, each.member, each.person, *each.keys, *each.clones)
+        if set(map(type, texts)) != {str} or {type(each.keys), type(each.clones)} != {list}:
+            raise TypeError("a value has the wrong type")
+    return {each.id: each for each in found}
+
+
+def _paths(home: Home) -> list[str]:
+    return [f"{home.path}/{name}" for name in FILES]
 
 
 @lru_cache(maxsize=4)
 def _parse(path: str, _stamp: object) -> dict[str, Project]:
-    return {entry["id"]: Project(**entry) for entry in json.loads(Path(path).read_bytes())["projects"]}
+    return parse(Path(path).read_bytes())

@@ -5,6 +5,7 @@ Importing this costs twenty interpreter starts, so nothing that a hook needs may
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from pydantic import Field, SecretStr, ValidationError
@@ -54,11 +55,21 @@ class Settings(BaseSettings):
 
 
 def load(home: Home) -> Settings:
+    """An error's first line names each setting that is wrong, and where it was given."""
+    given = read_toml(home.settings) if os.path.exists(home.settings) else {}
+    wrong = {name: "there is no such setting" for name in given if name not in Settings.model_fields}
     try:
-        return Settings(**(read_toml(home.settings) if home.settings.exists() else {}))
+        loaded = Settings(**{name: value for name, value in given.items() if name not in wrong})
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        raise ControlplaneError(
-            f"Setting `{first['loc'][0]}`: {cause}. Correct it in {home.settings} or the environment."
-        ) from None
+        wrong |= {str(each["loc"][0]): each["msg"] for each in error.errors()}
+    if not wrong:
+        return loaded
+    variables = {name.upper() for name, value in os.environ.items() if value}
+    causes = []
+    for name, cause in wrong.items():
+        variable = f"CONTROLPLANE_{name.upper()}"
+        overridden = variable in variables and name in Settings.model_fields
+        causes.append(
+            f"Setting `{name}` in {f'the variable {variable}' if overridden else home.settings}: {cause}."
+        )
+    raise ControlplaneError(f"{' '.join(causes)}\nCorrect it there, or take it out.")

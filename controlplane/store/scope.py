@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from controlplane.core import projects
+from controlplane.core import faults, projects
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.projects import Project
@@ -59,6 +59,9 @@ class Scope(ProjectScope):
     def of(cls, home: Home, folder: str) -> Scope:
         checkout = projects.locate(home, folder)
         if checkout is None:
+            for fault in faults.current(home):
+                if fault.key == projects.FAULT and not projects.known(home):
+                    raise ControlplaneError(f"{fault.message}\n{fault.remedy}")
             raise ControlplaneError(
                 "This folder is not in a project. Run `controlplane init` in the repository."
             )

@@ -9,8 +9,9 @@ import json
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
-from shlex import quote
+from shlex import quote, split
 
 from controlplane import __version__
 from controlplane.core import resources
@@ -62,7 +63,7 @@ MCP = """\
 
 def write(home: Home) -> None:
     for path, text in _scripts(home).items():
-        if not path.exists() or path.read_bytes() != os.fsencode(text):
+        if not os.access(path, os.X_OK) or path.read_bytes() != os.fsencode(text):
             write_atomic(path, os.fsencode(text), 0o700)
 
 
@@ -73,8 +74,12 @@ def remove(home: Home) -> None:
 
 def point_here(home: Home) -> bool:
     """Whether hooks run this very installation."""
-    stub = quote(str(resources.hooks() / "stub.py"))
-    return home.launcher.exists() and os.fsencode(f" stub={stub} ") in home.launcher.read_bytes()
+    return _stub(home) == str(resources.hooks() / "stub.py")
+
+
+def can_run(home: Home) -> bool:
+    """Whether hooks reach an installation, this one or another."""
+    return os.access(home.launcher, os.X_OK) and os.path.isfile(_stub(home))
 
 
 def are_older(home: Home) -> bool:
@@ -85,6 +90,13 @@ def are_older(home: Home) -> bool:
         return False
     found = re.search(r"^# Written by `controlplane init`.*\n(?:# Version (\S+))?", text, re.M)
     return found is not None and _numbers(found[1] or "0.1.0") < _numbers(__version__)
+
+
+def _stub(home: Home) -> str:
+    with suppress(OSError, ValueError):
+        if found := re.search(r" stub=(.+?) home=", os.fsdecode(home.launcher.read_bytes()), re.S):
+            return "".join(split(found[1]))
+    return ""
 
 
 def _numbers(version: str) -> list[int]:

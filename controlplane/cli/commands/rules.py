@@ -60,6 +60,13 @@ def scope_if_any() -> Scope | None:
         return None
 
 
+def warn_if_unguarded(scope: Scope | None) -> None:
+    from controlplane.admin import enforcement
+
+    if headline := enforcement.of(Home.find(), scope.root if scope else None).headline:
+        warn(f"{headline} `controlplane policy list` says why.")
+
+
 @app.command()
 def protect(
     pattern: Annotated[
@@ -114,6 +121,7 @@ def protect(
             else rules.forbid(owner, pattern, reason, warn_only, lock, ask)
         )
         say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(forbidden)}")
+        warn_if_unguarded(scope)
         return
     if advice := patterns.backslash_advice(pattern, scope.root if scope else None):
         raise ControlplaneError(advice)
@@ -125,6 +133,7 @@ def protect(
     say(f"{'Personal rule' if personal else 'Rule'}: {differences.describe(rule)}")
     if not rule.is_exception:
         _say_coverage(scope, rule, personal)
+    warn_if_unguarded(scope)
 
 
 def _conduct(
@@ -203,13 +212,14 @@ def unprotect(
 @group.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the rules in force on this machine."""
-    from controlplane.guard.policy import rules
+    from controlplane.admin import enforcement
     from controlplane.guard.verdict import overrides
 
     home, scope = Home.find(), scope_if_any()
     if scope:
         _current(scope)
-    listed = rules.listing(home, scope)
+    hooks = enforcement.of(home, scope.root if scope else None)
+    listed = enforcement.listing(home, scope, hooks)
     if as_json:
         print_json(listed)
         return
@@ -217,14 +227,14 @@ def list_(as_json: AsJson = False) -> None:
         (
             r["pattern"],
             r["mode"] or r["kind"],
-            r["state"],
+            "set aside" if r["set_aside"] else r["state"],
             r["scope"],
             r["reason"] + (r["detail"] and f" ({r['detail']})"),
         )
         for r in listed
     ]
     print_table(("rule", "mode", "state", "scope", "reason"), rows, "")
-    for line in overrides.lines(home, scope.project.id if scope else ""):
+    for line in (*hooks.lines(), *overrides.lines(home, scope.project.id if scope else "")):
         say(line)
 
 

@@ -17,7 +17,7 @@ from controlplane.core import faults, projects, text
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.store.journal.database import Journal
-from controlplane.store.scope import ProjectScope
+from controlplane.store.scope import Scope
 
 TOPIC = Topic.STATUS
 app = typer.Typer()
@@ -55,8 +55,10 @@ def _lines(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         total, left = draining["delivered"] + draining["waiting"], draining["seconds_left"]
         yield "", f"Catching up: {draining['delivered']:,} of {total:,} rows, about {left:,} s to go"
     yield "Clients", f"{', '.join(found['clients']) or 'none'}{'; --strict' * found['strict']}"
-    yield "Rules", f"{rules['path']} on paths, {rules['command']} on commands, {rules['builtin']} built in"
-    yield from (("", line) for line in (*found["adoption"], *found["set_aside"]))
+    conduct = f" {rules['conduct']} of conduct," * bool(rules["conduct"])
+    on = f"{rules['path']} on paths, {rules['command']} on commands"
+    yield "Rules", f"{on},{conduct} {rules['builtin']} built in"
+    yield from (("", line) for line in (*found["not_enforced"], *found["adoption"], *found["set_aside"]))
     for label, (summary, *gaps) in (
         ("Rewind", snapshots.lines(found["snapshots"])),
         ("Vault", coverage.lines(found["vault"])),
@@ -95,11 +97,13 @@ def statusline() -> None:
         raise ControlplaneError(f"The input is not the JSON that Claude Code sends: {error}.") from None
     home = Home.find()
     checkout = projects.locate(home, folder or os.getcwd())
-    parts = _bar(ProjectScope(home, Journal(home), checkout.project), session) if checkout else ["off"]
+    scope = checkout and Scope(home, Journal(home), checkout.project, checkout.worktree)
+    parts = _bar(scope, session) if scope else ["off"]
     say(f"controlplane: {' · '.join(parts)}")
 
 
-def _bar(scope: ProjectScope, session: str) -> list[str]:
+def _bar(scope: Scope, session: str) -> list[str]:
+    from controlplane.admin import enforcement
     from controlplane.continuity import service
     from controlplane.guard.policy import rules
     from controlplane.guard.verdict import overrides
@@ -109,9 +113,9 @@ def _bar(scope: ProjectScope, session: str) -> list[str]:
         if row["session"] == session:
             parts += [text.one_line(row["title"], TITLE_WIDTH), f"context {_fullness(row)}"]
     listed = [row for row in rules.listing(scope.home, scope) if row["kind"] != "builtin"]
-    parts.append(
-        "RULES SET ASIDE" if overrides.lines(scope.home, scope.project.id) else f"{len(listed)} rule(s)"
-    )
-    if faults.current(scope.home):
+    unguarded = "claude" not in enforcement.of(scope.home, scope.root).guarded
+    set_aside = overrides.lines(scope.home, scope.project.id)
+    parts.append("NOT GUARDED" if unguarded else "RULES SET ASIDE" if set_aside else f"{len(listed)} rule(s)")
+    if unguarded or faults.current(scope.home):
         parts.append("see `controlplane doctor`")
     return [part for part in parts if part]

@@ -12,14 +12,14 @@ from controlplane.clients.codex.locations import folder
 from controlplane.clients.documents import Document, Documents, last_word, managed_folder
 from controlplane.clients.entries import Entry, Place
 from controlplane.clients.fields import Record, string
-from controlplane.clients.protocol import Problem
+from controlplane.clients.protocol import Nuisance, Problem
 from controlplane.core.hooks import Moment
 
 TIMEOUTS = {"SessionEnd": 3, "Interrupt": 3}  # Codex warns of anything longer
 SERVER_OPTIONS = {"default_tools_approval_mode": "approve"}
 COMPACTION = (Moment.BEFORE_COMPACT, Moment.AFTER_COMPACT, Moment.START)
 _APPROVE = "Start `codex` and trust them on the review screen, or in /hooks."
-_DOUBLED = (
+_DOUBLED = Nuisance(
     "Codex runs controlplane's hooks twice: from the managed settings, and from yours.",
     "Switch yours off in Codex's /hooks.",
 )

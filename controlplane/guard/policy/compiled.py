@@ -10,7 +10,7 @@ from pathlib import Path
 
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.files import locked, stamp, write_atomic
+from controlplane.core.files import DAMAGED, locked, stamp, write_atomic
 from controlplane.core.home import Home
 from controlplane.guard.policy.model import KNOWN, PERSONAL, Policy
 
@@ -80,6 +80,13 @@ def save(home: Home, owner: str, policy: Policy) -> None:
     _report_newer(home, owner, body)
 
 
+def parse(content: bytes) -> Policy:
+    stored = json.loads(content)
+    if (stored["version"], stored["checksum"]) != (FORMAT, _checksum(stored["policy"])):
+        raise ValueError("its checksum does not fit")
+    return Policy.from_json(stored["policy"])
+
+
 def _paths(home: Home, owner: str) -> tuple[str, str]:
     return f"{home.path}/policy/{owner}.json", f"{home.path}/policy/{owner}.copy.json"
 
@@ -102,12 +109,9 @@ def _read(path: str) -> Policy | None:
 
 
 def _parse(content: bytes) -> Policy | None:
-    try:
-        stored = json.loads(content)
-        sound = stored["version"] == FORMAT and stored["checksum"] == _checksum(stored["policy"])
-        return Policy.from_json(stored["policy"]) if sound else None
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return None
+    with suppress(*DAMAGED):
+        return parse(content)
+    return None
 
 
 def _report_newer(home: Home, owner: str, body: Mapping[str, object]) -> None:

@@ -158,7 +158,7 @@ def _translated(error: psycopg.Error) -> ControlplaneError:
     cause = error.diag.message_primary or str(error).strip().partition("\n")[0]
     if isinstance(error, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
         return ControlplaneError(
-            f"The database's schema is not this version's ({cause}). Run `controlplane migrate`."
+            f"The database's schema is not this version's ({cause}).\nRun `controlplane migrate`."
         )
     if "is not permitted to log in" in cause:
         return UnreachableError(

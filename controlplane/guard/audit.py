@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -49,9 +49,7 @@ class Kind(StrEnum):
 
 
 class Trail(NamedTuple):
-    entries: list[
-        Row
-    ]  # newest first: id, at, kind, who, client, session, worktree, rule, paths, detail, code
+    entries: list[Row]  # newest first; each as `entry` made it, with its `author` and `who` that is
     complete: bool  # False if Postgres did not answer, which leaves only this machine's undelivered rows
 
 
@@ -112,7 +110,7 @@ def trail(
     scope: ProjectScope,
     *,
     path: str = "",
-    kind: str = "",
+    kind: str | Sequence[str] = "",
     since: float = 0.0,
     until: float = END_OF_TIME,
     limit: int = 50,
@@ -120,18 +118,20 @@ def trail(
     """`path` is from the worktree's root, or absolute if outside it. Times are seconds since the epoch."""
     from controlplane.store.postgres import audit as stored
 
+    kinds = [kind] if isinstance(kind, str) else kind
     rows = {
-        row["id"]: {**row, "who": scope.project.person}
+        row["id"]: {**row, "author": scope.project.member, "who": scope.project.person}
         for row in local.local_audit(scope.journal, scope.project.id)
-        if since <= row["at"] <= until and kind in ("", row["kind"]) and _concerns(row, path)
+        if since <= row["at"] <= until and (not kind or row["kind"] in kinds) and _concerns(row, path)
     }
     complete = True
     try:
         with scope.postgres() as db:
-            found = stored.select(
-                db, scope.project.id, path=path, kind=kind, since=since, until=until, limit=limit
-            )
-        rows.update((row["id"], row) for row in found)
+            for each in kinds:  # one by one, so that the index passes over the other kinds
+                found = stored.select(
+                    db, scope.project.id, path=path, kind=each, since=since, until=until, limit=limit
+                )
+                rows.update((row["id"], row) for row in found)
     except UnreachableError:
         complete = False
     return Trail(sorted(rows.values(), key=lambda row: -row["at"])[:limit], complete)

@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
-from controlplane.admin import doctor, overview
+from controlplane.admin import doctor, enforcement, overview
 from controlplane.admin.team import members
-from controlplane.web.visits import Visiting
+from controlplane.core.errors import ControlplaneError
+from controlplane.guard.verdict import overrides
+from controlplane.web.visits import Visit, admitted
 
 router = APIRouter()
 
 
 @router.get("/health")
-def health(visit: Visiting) -> Response:
-    scope = visit.scope
+def health(request: Request) -> Response:
+    """The checks are shown whatever is broken, since they are what names it."""
+    visit = Visit(request)
+    scope, status, people, problem = visit.scope, None, [], ""
     findings = [] if visit.polling else doctor.examine(scope.home, scope.root)
-    status = overview.of(scope)
+    try:
+        admitted(request)
+        status = overview.of(scope)
+        people = [] if status["database_problem"] else members.listed(scope)
+    except (ControlplaneError, OSError) as error:
+        if visit.polling:
+            raise
+        problem = str(error)
     return visit.page(
         "health",
         findings=findings,
+        hooks=enforcement.of(scope.home, scope.root),
+        waivers=overrides.lines(scope.home, scope.project.id),
         status=status,
-        people=[] if status["database_problem"] else members.listed(scope),
+        people=people,
+        problem=problem,
     )

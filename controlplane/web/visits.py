@@ -35,7 +35,7 @@ def registration(scope: Scope) -> tuple[str, str]:
     return project.id, project.database
 
 
-def _admitted(request: Request) -> Visit:
+def admitted(request: Request) -> Visit:
     """A tab that was left open must not undo `down` or `leave`, nor go on using an earlier login."""
     visit = Visit(request)
     scope = visit.scope
@@ -48,5 +48,5 @@ def _admitted(request: Request) -> Visit:
     return visit
 
 
-Visiting = Annotated[Visit, Depends(_admitted)]
+Visiting = Annotated[Visit, Depends(admitted)]
 PageNumber = Annotated[int, Query(ge=1, le=10_000)]

@@ -38,6 +38,11 @@ def ticks(message: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(message)))))
 
 
+def commands(advice: str) -> list[list[str]]:
+    """The arguments of each command that our own advice names, but for those with a word to fill in."""
+    return [each.split() for each in dict.fromkeys(re.findall(r"`controlplane ([a-z -]+)`", advice))]
+
+
 def shell(words: Iterable[object]) -> str:
     return shlex.join(map(str, words))
 
@@ -69,6 +74,7 @@ TEMPLATES.filters.update(
     ago=ago,
     client=client,
     clock=clock,
+    commands=commands,
     counted=counted,
     one_line=one_line,
     rule_name=rule_name,

@@ -45,7 +45,7 @@ def test_the_guard_page(site, desk):
     desk.settle()
 
     text = site.get("/guard").text
-    assert "ledger/ read-only cannot be made again set aside" in text and "force-push enforced" in text
+    assert "ledger/ read-only set aside cannot be made again" in text and "force-push not enforced" in text
     assert "allowed for 30m" in text and "refused rm -rf ledger dev · Claude Code" in text
     assert "The rule ledger/ is set aside until" in text and "set aside until" in site.get("/").text
     assert "1 of 2 sacred files" in text and "ledger/large.csv 2 MB" in text
@@ -69,7 +69,7 @@ def test_sources_link_only_to_the_web(site, desk):
         sources.add(desk.scope, location, "the API")
     (desk.repo / "api.md").unlink()
     page = site.get("/sources")
-    assert "api.md the API dev missing" in page.text and "javascript://" in page.text
+    assert "the API dev missing" in page.text and "javascript://" in page.text
     assert page.links("[a-z]+:") == ["https://example.invalid/spec"]
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from controlplane.cli.commands.rules import scope_if_any
+from controlplane.cli.commands.rules import scope_if_any, warn_if_unguarded
 from controlplane.cli.common import AsJson, here, print_json, print_table, say, warn
 from controlplane.cli.help import Topic
 from controlplane.core import dates
@@ -34,15 +34,23 @@ OUTCOMES = {
 @app.command()
 def check(
     command: Annotated[str, typer.Argument(help="A shell command, in quotes. It is not run.")],
+    task: Annotated[
+        str, typer.Option(metavar="ID_OR_TOPIC", help="Under this task's rules from chat too.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Show what a command would do, and the guard's verdict on it."""
+    from controlplane.admin import chat_rules
+    from controlplane.continuity import service
     from controlplane.guard import audit
     from controlplane.guard.verdict import explain
     from controlplane.vault.snapshots.hooks import foresee
 
-    scope = scope_if_any()
-    found = explain.explain(Home.find(), scope, command, os.getcwd(), os.environ, uncopied=foresee)
+    if scope := here() if task else scope_if_any():
+        chosen = chat_rules.of(scope, service.find_task(scope, task)) if task else None
+        found = chat_rules.verdict(scope, command, os.getcwd(), os.environ, chosen)
+    else:
+        found = explain.explain(Home.find(), None, command, os.getcwd(), os.environ, uncopied=foresee)
     if as_json:
         print_json(found)
         return
@@ -64,6 +72,14 @@ def check(
     for finding in found["findings"][:MAX_LISTED]:
         state = "" if finding["state"] == "on" else f" [{finding['state']}]"
         say(f"  {finding['what']}. {finding['why']}{state}")
+    stopped = found.get("stopped_in", [])
+    for each in stopped[:MAX_OFFERED]:
+        title, names = one_line(each["title"], 60), one_line(", ".join(each["rules"]), 200)
+        say(f'  But it is refused in task {each["id"][:8]} "{title}", by a rule from chat: {names}')
+    if more := len(stopped[MAX_OFFERED:]) + found.get("untried", 0):
+        say(f"  {more} more task(s) have such a rule; --task ID judges it for one.")
+    if stopped or found["verdict"] != "pass":
+        warn_if_unguarded(scope)
 
 
 @app.command()

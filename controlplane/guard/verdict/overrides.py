@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import write_atomic
@@ -95,6 +95,18 @@ def latest_refusals(home: Home, project: str) -> list[dict[str, Any]]:
     )
 
 
+def standing(home: Home, code: str) -> Literal["unknown", "locked", "allowed", "used", "open"]:
+    """What has become of a call's latest refusal. An open one waits for `allow`."""
+    refusal, now = _refusal(home, code), time.time()
+    if now - refusal.get("at", 0) > CODE_SECONDS:
+        return "unknown"
+    if any(rule["locked"] for rule in refusal["rules"]):
+        return "locked"
+    if abs(now - _read(_folder(home, "once") / f"{code}.json").get("at", 0)) < ONCE_SECONDS:
+        return "allowed"
+    return "used" if refusal.get("used") else "open"
+
+
 def use_once(home: Home, code: str, hook: Hook, findings: Sequence[Finding]) -> bool:
     """Spend the leave that `allow CODE` gave, if it covers these findings."""
     needed, now = {(each.project, each.rule) for each in findings}, time.time()
@@ -107,6 +119,8 @@ def use_once(home: Home, code: str, hook: Hook, findings: Sequence[Finding]) -> 
             return False
         with suppress(OSError):
             write_atomic(spent, json.dumps({"at": now, **_trace(hook, findings)}))
+            if refusal := _refusal(home, code):
+                write_atomic(_folder(home, "refusals") / f"{code}.json", json.dumps(refusal | {"used": True}))
         return True
     return any(_is_echo(_read(path), hook, findings, now) for path in spent.parent.glob("*.json"))
 
@@ -114,7 +128,7 @@ def use_once(home: Home, code: str, hook: Hook, findings: Sequence[Finding]) -> 
 def allow(home: Home, code: str, seconds: float | None = None) -> dict[str, Any]:
     """Let a refused call through once, or set its rules aside for a time. Returns the refusal."""
     code = code.strip().lower()
-    refusal = _read(_folder(home, "refusals") / f"{code}.json") if re.fullmatch(r"\w{1,32}", code) else {}
+    refusal = _refusal(home, code)
     if not refusal:
         raise ControlplaneError(
             f"No refusal on this machine has the code `{one_line(code, 40)}`. A code lasts a day;"
@@ -186,6 +200,10 @@ def length(seconds: float) -> str:
         if seconds >= size and seconds % size == 0:
             return f"{seconds // size:.0f}{unit}"
     return f"{seconds:g}s"
+
+
+def _refusal(home: Home, code: str) -> dict[str, Any]:
+    return _read(_folder(home, "refusals") / f"{code}.json") if re.fullmatch(r"\w{1,32}", code) else {}
 
 
 def _waive(home: Home, project: str, rule: str, seconds: float) -> Waiver:

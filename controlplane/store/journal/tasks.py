@@ -55,6 +55,24 @@ def every(journal: Journal, project: str) -> list[Task]:
     return [Task(**json.loads(body)) for (body,) in rows]
 
 
+def with_rules(journal: Journal, project: str) -> list[Task]:
+    """Those that may have rules from chat, and are open or in a session here. The latest first."""
+    rows = journal.rows(
+        """SELECT t.body FROM tasks t LEFT JOIN task_states s USING (project, id)
+           WHERE project = :project AND (
+               json_extract(t.body, '$.status') = 'open' AND (
+                   json_array_length(t.body, '$.rules') OR json_array_length(s.body, '$.rules')
+                   OR json_array_length(s.body, '$.conduct'))
+               OR id IN (
+                   SELECT task FROM streams WHERE project = :project AND json_array_length(body, '$.rules')
+                   AND (json_extract(body, '$.ended_at') IS NULL OR task IN (
+                       SELECT id FROM tasks WHERE json_extract(body, '$.status') = 'open'))))
+           ORDER BY updated_at DESC""",
+        {"project": project},
+    )
+    return [Task(**json.loads(body)) for (body,) in rows]
+
+
 def on_offer(
     journal: Journal, project: str, me: str, branch: str, since: float, but: str, limit: int
 ) -> tuple[list[Task], int]:

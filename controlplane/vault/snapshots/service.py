@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,9 +13,7 @@ from controlplane.store.journal import turns as stored_turns
 from controlplane.store.journal.snapshots import FOLDER, Version
 from controlplane.store.journal.turns import OPEN, Change, Doubt, Turn, What
 from controlplane.store.scope import ProjectScope
-from controlplane.vault.snapshots import objects
-
-MAX_COMPARED = 1_000_000  # bytes of a file
+from controlplane.vault.snapshots import diffs
 
 
 @dataclass(frozen=True)
@@ -53,26 +50,27 @@ def diff(scope: ProjectScope, record: Record, only: Sequence[str] = ()) -> str:
     """As a unified diff, not redacted. `only` are absolute paths of files or folders."""
     changes = [c for c in net(scope, record.number) if not only or any(within(c.path, each) for each in only)]
     parts = []
-    for change, before, after in _texts(scope, changes):
+    for change, (lines, why_not) in zip(changes, diffs.of(scope.home, changes), strict=True):
         name = shown(change.path, record.root).lstrip("/")
         old, new = (f"{side}/{name}" if v else "/dev/null" for side, v in zip("ab", change[3:5], strict=True))
         parts.append(f"diff a/{name} b/{name}\n")
         if change.before and change.after and change.before.mode != change.after.mode:
             parts.append(f"old mode {change.before.mode:o}\nnew mode {change.after.mode:o}\n")
-        if before is None or after is None:
-            parts.append(f"Files {old} and {new} differ (binary, large or without a copy)\n")
-        else:
-            lines = difflib.unified_diff(before, after, old, new)
-            parts += [
-                line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
-            ]
+        if why_not:
+            parts.append(f"Files {old} and {new} differ ({why_not})\n")
+        elif lines:
+            parts += [f"{line}\n" for line in (f"--- {old}", f"+++ {new}", *lines)]
     return "".join(parts)
 
 
 def net(scope: ProjectScope, number: int) -> list[Change]:
     """One change for each file of a turn, from its first state to its last. Folders are left out."""
+    return net_of(stored_turns.changes(scope.journal, number))
+
+
+def net_of(changes: list[Change]) -> list[Change]:
     found: dict[str, Change] = {}
-    for change in stored_turns.changes(scope.journal, number):
+    for change in changes:
         if change.what == What.FILE and change.doubt != Doubt.MEANWHILE:
             first = found.get(change.path, change)
             is_mixed = first is not change and first.after != change.before
@@ -88,7 +86,7 @@ def shown(path: str, root: str) -> str:
 
 def _record(scope: ProjectScope, turn: Turn, root: str) -> Record:
     files = [
-        ChangedFile(shown(each.path, root), _verb(each), not each.doubt, each.undone)
+        ChangedFile(shown(each.path, root), verb(each), not each.doubt, each.undone)
         for each in net(scope, turn.number)
     ]
     settled = turn.ended != OPEN and not stored_turns.has_recent_call(scope.journal, turn.number)
@@ -97,26 +95,9 @@ def _record(scope: ProjectScope, turn: Turn, root: str) -> Record:
     return Record(turn.id, turn.number, turn.kind, *who, at, root, settled, files)
 
 
-def _verb(change: Change) -> str:
+def verb(change: Change) -> str:
     return "changed" if change.before and change.after else "added" if change.after else "deleted"
 
 
 def _file(version: Version | None) -> Version | None:
     return None if version and version.kind == FOLDER else version
-
-
-def _texts(
-    scope: ProjectScope, changes: list[Change]
-) -> Iterator[tuple[Change, list[str] | None, list[str] | None]]:
-    """With the lines before and after. None for what is no text, or has no copy."""
-    sides = (version for change in changes for version in change[3:5] if version)
-    contents = objects.read(scope.home, (v if v.size <= MAX_COMPARED else Version(FOLDER) for v in sides))
-
-    def lines(version: Version | None) -> list[str] | None:
-        data = next(contents) if version else b""
-        if data is None or b"\0" in data:
-            return None
-        return [line.decode(errors="replace") for line in data.splitlines(keepends=True)]
-
-    for change in changes:
-        yield change, lines(change.before), lines(change.after)

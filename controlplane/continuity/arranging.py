@@ -12,7 +12,7 @@ from controlplane.continuity.recording import following, publishing
 from controlplane.continuity.state import short_id
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.text import one_line
-from controlplane.store.journal import streams
+from controlplane.store.journal import streams, turns
 from controlplane.store.journal import tasks as known_tasks
 from controlplane.store.journal.tasks import Task
 from controlplane.store.scope import Scope
@@ -79,6 +79,8 @@ def split(scope: Scope, task: Task, turn: int | None, title: str) -> Task:
         mark(Mark.CHECKPOINT, trigger="split"),
     )
     following.advance(scope, stream, None)
+    if at := possible[turn].get("at"):
+        turns.move(scope.journal, stream.session, task.id, new, at)
     return replace(task, id=new, title=title)
 
 

@@ -65,14 +65,14 @@ def _request(state: State, entry: Entry, speaker: Speaker) -> State:
         state.opened = not (slight or excerpts.is_bare_command(text)) or len(state.opening) == TALK_TURNS
     state.said_next, state.thought, state.resolved = "", "", []
     state.planning = "planning" in entry
-    _begin_turn(state, text, entry.get("id", ""))
+    _begin_turn(state, text, entry.get("id", ""), entry.get("at", 0))
     plans.hear_request(state, text)
     if not speaker.agent:
         terms.heed(state, entry, speaker)
     return state
 
 
-def _begin_turn(state: State, text: str, event: str) -> None:
+def _begin_turn(state: State, text: str, event: str, at: float) -> None:
     if state.turns:
         last = state.turns[-1]
         last["cut_short"] = not state.last_words()
@@ -83,7 +83,15 @@ def _begin_turn(state: State, text: str, event: str) -> None:
     if len(state.turns) >= MAX_TURNS:
         state.turns.remove(min(state.turns, key=lambda turn: worth(turn, state)))
     state.turns.append(
-        Turn(number=state.requests, request=text[:CURRENT_TEXT], answer="", files=[], calls=0, event=event)
+        Turn(
+            number=state.requests,
+            request=text[:CURRENT_TEXT],
+            answer="",
+            files=[],
+            calls=0,
+            event=event,
+            at=at,
+        )
     )
 
 
@@ -292,7 +300,8 @@ def _adopted(state: State, entry: Entry, _: Speaker) -> State:
         if state.turns and state.turns[-1]["request"]:  # the request to take it up may ask for more
             adopted.saved_in_turn += adopted.saved_in_turn == adopted.requests
             adopted.requests += 1
-            _begin_turn(adopted, state.turns[-1]["request"], state.turns[-1].get("event", ""))
+            last = state.turns[-1]
+        _begin_turn(adopted, last["request"], last.get("event", ""), last.get("at", 0))
     terms.carry_over(state, adopted)
     return adopted
 

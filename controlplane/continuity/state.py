@@ -32,6 +32,7 @@ class Turn(TypedDict):
     files: list[str]
     calls: int
     event: NotRequired[str]  # the id of the request in the archive
+    at: NotRequired[float]  # when it was made
     cut_short: NotRequired[bool]  # the next request came before the agent had finished
 
 

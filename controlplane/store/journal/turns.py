@@ -98,8 +98,30 @@ def where(journal: Journal, limit: int = -1, **fields: Any) -> list[Turn]:
     """Those with these values, newest first."""
     condition = " AND ".join(f"{name} = ?" for name in fields) or "1"
     statement = f"SELECT * FROM turns WHERE {condition} ORDER BY number DESC LIMIT ?"
-    rows = journal.rows(statement, (*fields.values(), limit))
-    return [Turn._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+    return [*map(_turn, journal.rows(statement, (*fields.values(), limit)))]
+
+
+def of_task(journal: Journal, project: str, task: str, limit: int, offset: int) -> list[Turn]:
+    """Newest first, without the rewinds."""
+    statement = """SELECT * FROM turns WHERE project = ? AND task = ? AND kind = 'turn'
+                   ORDER BY number DESC LIMIT ? OFFSET ?"""
+    return [*map(_turn, journal.rows(statement, (project, task, limit, offset)))]
+
+
+def starting_with(journal: Journal, project: str, start: str) -> list[Turn]:
+    """Two at most, by the start of their ids."""
+    statement = "SELECT * FROM turns WHERE id >= ? AND id < ? AND project = ? LIMIT 2"
+    return [*map(_turn, journal.rows(statement, (start, f"{start}~", project)))]
+
+
+def move(journal: Journal, session: str, source: str, task: str, at: float) -> None:
+    """From the turn that began nearest to `at`, a session's turns belong to another task."""
+    with journal.transaction() as db:
+        db.execute(
+            """UPDATE turns SET task = :task WHERE session = :session AND task = :source AND number >= (
+                   SELECT number FROM turns WHERE session = :session ORDER BY abs(began - :at) LIMIT 1)""",
+            {"session": session, "source": source, "task": task, "at": at},
+        )
 
 
 def latest(journal: Journal, session: str) -> Turn | None:
@@ -216,6 +238,10 @@ def kept(journal: Journal, tree: int) -> list[Change]:
     statement = """SELECT c.* FROM turn_changes AS c INDEXED BY turn_changes_kept
                    CROSS JOIN turns ON number = turn WHERE what = 'kept' AND tree = ?"""
     return [*map(_change, journal.rows(statement, (tree,)))]
+
+
+def _turn(row: Any) -> Turn:
+    return Turn._make((*row[:-1], json.loads(row[-1])))
 
 
 def _call(row: Any) -> Call:

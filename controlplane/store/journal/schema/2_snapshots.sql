@@ -44,6 +44,7 @@ CREATE TABLE turns (
     body TEXT NOT NULL
 );
 CREATE INDEX turns_by_session ON turns (session);
+CREATE INDEX turns_by_task ON turns (task);
 
 CREATE TABLE turn_calls (
     id INTEGER PRIMARY KEY,

@@ -15,6 +15,7 @@ from controlplane.clients.registry import TITLES
 from controlplane.continuity.state import rule_name, short_id
 from controlplane.core.text import ago, counted, one_line, printable
 from controlplane.vault.coverage import size
+from controlplane.web.diffs import visible
 
 
 def client(name: str) -> str:
@@ -82,5 +83,6 @@ TEMPLATES.filters.update(
     short=short_id,
     size=size,
     ticks=ticks,
+    visible=visible,
     when=when,
 )

@@ -301,7 +301,7 @@ def _adopted(state: State, entry: Entry, _: Speaker) -> State:
             adopted.saved_in_turn += adopted.saved_in_turn == adopted.requests
             adopted.requests += 1
             last = state.turns[-1]
-        _begin_turn(adopted, last["request"], last.get("event", ""), last.get("at", 0))
+            _begin_turn(adopted, last["request"], last.get("event", ""), last.get("at", 0))
     terms.carry_over(state, adopted)
     return adopted
 

@@ -25,7 +25,7 @@ SETTINGS = """\
 
 A machine's settings are in `settings.toml`, in `~/.controlplane` or where `CONTROLPLANE_HOME` points.
 For a command, `CONTROLPLANE_NAME` overrides `name`. The worker reads only the file: run `controlplane down`
-after you change it. `controlplane config list` shows the settings that a [project's members share](team.md).
+after you change it. `controlplane config list` shows the settings that a [members share](team.md#settings).
 """
 
 
@@ -47,8 +47,8 @@ def commands(group, path=()):
 
 def spelling(parameter):
     if parameter.param_type_name == "argument":
-        name = (parameter.metavar or parameter.name).upper().strip("[]") + "..." * (parameter.nargs == -1)
-        return name if parameter.required else f"[{name}]"
+        name = (parameter.metavar or parameter.name).upper() + "..." * (parameter.nargs == -1)
+        return name if parameter.required or name.startswith("[") else f"[{name}]"
     flags = ", ".join([*parameter.opts, *parameter.secondary_opts])
     return flags if parameter.is_flag else f"{flags} {parameter.metavar or parameter.name.upper()}"
 

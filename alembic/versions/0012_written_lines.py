@@ -1,4 +1,4 @@
-"""Which turn wrote which lines, for `why`, and the indexes that `report` and idle workers read."""
+"""Who wrote which lines, for `why`; the use of tokens and notes, for `report`; idle workers' indexes."""
 
 from alembic import op
 
@@ -6,7 +6,9 @@ revision = "0012"
 down_revision = "0011"
 
 READER = "project_id IN (SELECT my_projects('reader'))"
-OWN = "project_id IN (SELECT my_projects('member')) AND author = session_user"
+MEMBER = "project_id IN (SELECT my_projects('member'))"
+OWN = f"{MEMBER} AND author = session_user"
+SEEN = "(project_id, memory_id) IN (SELECT project_id, id FROM visible_memories WHERE id = memory_id)"
 DEFINER = "SECURITY DEFINER SET search_path = public, pg_temp"
 
 LINES = f"""
@@ -49,13 +51,14 @@ LINES = f"""
     $$;
 
     -- By triggers, so that the lines follow a purge and a split whichever version makes them.
-    CREATE FUNCTION drop_written_lines() RETURNS trigger LANGUAGE plpgsql {DEFINER} AS $$
+    CREATE FUNCTION drop_with_session() RETURNS trigger LANGUAGE plpgsql {DEFINER} AS $$
     BEGIN
         DELETE FROM written_lines
         WHERE (project_id, session_id, author) = (OLD.project_id, OLD.id, OLD.author);
+        DELETE FROM token_usage WHERE (project_id, session_id, author) = (OLD.project_id, OLD.id, OLD.author);
         RETURN NULL;
     END $$;
-    CREATE TRIGGER lines_dropped AFTER DELETE ON sessions FOR EACH ROW EXECUTE FUNCTION drop_written_lines();
+    CREATE TRIGGER dropped AFTER DELETE ON sessions FOR EACH ROW EXECUTE FUNCTION drop_with_session();
 
     -- A turn is known by its time: its request is the nearest that the caller may see.
     CREATE FUNCTION request_of_turn(project uuid, session text, began timestamptz)
@@ -75,12 +78,61 @@ LINES = f"""
     END $$;
     CREATE TRIGGER lines_moved AFTER UPDATE OF task_id ON events FOR EACH ROW
         WHEN (NEW.kind = 'request' AND OLD.task_id <> NEW.task_id) EXECUTE FUNCTION move_written_lines();
-    REVOKE EXECUTE ON FUNCTION drop_written_lines, move_written_lines FROM PUBLIC;
+    REVOKE EXECUTE ON FUNCTION drop_with_session, move_written_lines FROM PUBLIC;
+"""
 
-    CREATE INDEX context_samples_by_time ON context_samples (project_id, at);
-    CREATE INDEX memories_used ON memories (project_id, used_at) WHERE uses > 0;
+USE = f"""
+    -- One reply of a model. A subagent's may come before the row of its session.
+    CREATE TABLE token_usage (
+        project_id uuid NOT NULL REFERENCES projects ON DELETE CASCADE,
+        author text NOT NULL DEFAULT session_user,
+        reply uuid NOT NULL,
+        session_id text NOT NULL,
+        client text NOT NULL,
+        task_id uuid,
+        at timestamptz NOT NULL CHECK (at BETWEEN '1900-01-01' AND '9999-12-01'),
+        input bigint NOT NULL,
+        cached bigint NOT NULL,
+        output bigint NOT NULL,
+        PRIMARY KEY (project_id, author, reply)
+    );
+    CREATE INDEX token_usage_by_time ON token_usage (project_id, at);
+    CREATE INDEX token_usage_of_session ON token_usage (project_id, session_id);
+    ALTER TABLE token_usage ENABLE ROW LEVEL SECURITY;
+    GRANT SELECT, INSERT, UPDATE (task_id, output) ON token_usage TO PUBLIC;
+    CREATE POLICY see ON token_usage FOR SELECT USING ({READER});
+    CREATE POLICY append ON token_usage FOR INSERT WITH CHECK ({OWN});
+    CREATE POLICY amend ON token_usage FOR UPDATE USING ({OWN});
 
-    -- What every worker keeps asking for. A comparison with `session_user` is made in the collation "C".
+    -- It does not say who, since that would tell what a colleague's prompts were about.
+    CREATE TABLE memory_uses (
+        project_id uuid NOT NULL REFERENCES projects ON DELETE CASCADE,
+        memory_id uuid NOT NULL,
+        at timestamptz NOT NULL CHECK (at BETWEEN '1900-01-01' AND '9999-12-01'),
+        PRIMARY KEY (project_id, memory_id, at),
+        FOREIGN KEY (project_id, memory_id) REFERENCES memories ON DELETE CASCADE
+    );
+    CREATE INDEX memory_uses_by_time ON memory_uses (project_id, at);
+    ALTER TABLE memory_uses ENABLE ROW LEVEL SECURITY;
+    GRANT SELECT, INSERT ON memory_uses TO PUBLIC;
+    CREATE POLICY see ON memory_uses FOR SELECT USING ({SEEN});
+    CREATE POLICY append ON memory_uses FOR INSERT WITH CHECK ({MEMBER} AND {SEEN});
+    CREATE VIEW visible_memory_uses WITH (security_invoker) AS SELECT * FROM memory_uses WHERE {SEEN};
+    GRANT SELECT ON visible_memory_uses TO PUBLIC;
+
+    -- By a trigger, so that every version's uses count. Saying a note again raises `uses` too, and is none.
+    CREATE FUNCTION date_memory_use() RETURNS trigger LANGUAGE plpgsql {DEFINER} AS $$
+    BEGIN
+        INSERT INTO memory_uses VALUES (NEW.project_id, NEW.id, NEW.used_at) ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END $$;
+    REVOKE EXECUTE ON FUNCTION date_memory_use FROM PUBLIC;
+    CREATE TRIGGER used AFTER UPDATE OF uses ON memories FOR EACH ROW
+        WHEN (NEW.uses > OLD.uses AND NEW.restated_as = OLD.restated_as) EXECUTE FUNCTION date_memory_use();
+"""
+
+# A comparison with `session_user` is made in the collation "C".
+IDLING = """
     CREATE INDEX tasks_held ON tasks (project_id, holder COLLATE "C", updated_at DESC)
         WHERE status = 'open' AND NOT slight;
     CREATE INDEX tasks_offered ON tasks (project_id, updated_at DESC) WHERE NOT automation AND NOT slight;
@@ -90,12 +142,13 @@ LINES = f"""
 
 
 def upgrade() -> None:
-    op.execute(LINES)
+    op.execute(LINES + USE + IDLING)
 
 
 def downgrade() -> None:
     op.execute("""
-        DROP INDEX context_samples_by_time, memories_used, tasks_held, tasks_offered, task_handoffs_waiting;
-        DROP FUNCTION drop_written_lines, move_written_lines, request_of_turn, written_like CASCADE;
-        DROP TABLE written_lines;
+        DROP INDEX tasks_held, tasks_offered, task_handoffs_waiting;
+        DROP FUNCTION drop_with_session, move_written_lines, request_of_turn, written_like, date_memory_use
+            CASCADE;
+        DROP TABLE written_lines, token_usage, memory_uses CASCADE;
     """)

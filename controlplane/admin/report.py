@@ -16,6 +16,11 @@ from controlplane.store.scope import ProjectScope
 from controlplane.worker import delivery
 
 LISTED = 20  # of each kind of decision, and of the notes
+TOKENS = (
+    "input",
+    "cached",
+    "output",
+)  # `cached` is the input that was read from the cache, and not in `input`
 DECISIONS = {
     "refused": "calls refused",
     "asked": "calls put to a person",
@@ -32,10 +37,10 @@ DECISIONS = {
 
 @dataclass(frozen=True)
 class Tokens:
-    """`added` is what sessions' contexts grew by, and `peak` the largest one. Neither is what is billed."""
+    """As the clients' transcripts report them, subagents included. The most come first."""
 
-    by_task: list[Row]  # task, title, client, added, peak
-    by_client: list[Row]  # client, added, peak
+    by_task: list[Row]  # task, title, client, each of TOKENS, and their total
+    by_client: list[Row]  # client, each of TOKENS, and their total
 
 
 @dataclass(frozen=True)
@@ -47,9 +52,9 @@ class Report:
     rules_fired: list[Row]  # rule, count, refused, overridden, last_at; the most first
     rules_never_fired: list[Row]  # rule, kind: the project's rules in force that did not fire in the period
     notes_used: int
-    notes: list[Row]  # id, text, kind, uses_ever, used_at
+    notes: list[Row]  # id, text, kind, uses in the period, used_at
     tokens: Tokens
-    days: list[Row]  # day, tokens_added and each of DECISIONS; without the days that have none
+    days: list[Row]  # day, tokens and each of DECISIONS; without the days that have none
 
 
 def since(scope: ProjectScope, start: str | datetime) -> Report:
@@ -63,13 +68,13 @@ def since(scope: ProjectScope, start: str | datetime) -> Report:
             db, scope.project.id, begin, kinds=list(DECISIONS), stale=STALE_SECONDS, limit=LISTED
         )
     days = {
-        day: {"day": day, "tokens_added": 0, **dict.fromkeys(DECISIONS, 0)}
+        day: {"day": day, "tokens": 0, **dict.fromkeys(DECISIONS, 0)}
         for day in sorted({row["day"] for row in found["days"] + found["tokens"]})
     }
     for row in found["days"]:
         days[row["day"]][row["kind"]] = row["count"]
     for row in found["tokens"]:
-        days[row["day"]]["tokens_added"] += row["added"]
+        days[row["day"]]["tokens"] += sum(row[name] for name in TOKENS)
     fired = {row["rule"] for row in found["rules"]}
     return Report(
         since=begin,
@@ -96,7 +101,8 @@ def _summed(rows: list[Row], by: Sequence[str]) -> list[Row]:
     sums: dict[tuple[object, ...], Row] = {}
     for row in rows:
         group = {name: row[name] for name in by}
-        total = sums.setdefault(tuple(group.values()), {**group, "added": 0, "peak": 0})
-        total["added"] += row["added"]
-        total["peak"] = max(total["peak"], row["peak"])
-    return sorted(sums.values(), key=lambda each: -each["added"])
+        summed = sums.setdefault(tuple(group.values()), group | dict.fromkeys((*TOKENS, "total"), 0))
+        for name in TOKENS:
+            summed[name] += row[name]
+            summed["total"] += row[name]
+    return sorted(sums.values(), key=lambda each: -each["total"])

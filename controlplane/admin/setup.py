@@ -26,7 +26,8 @@ from controlplane.worker import control, jobs, launchers, self_report
 
 Progress = Callable[[str], None]
 
-_INCIDENTAL = ("members", "sessions", "context_samples", "guard_decisions")  # tables that hold no work
+# Tables that hold no work.
+_INCIDENTAL = ("members", "sessions", "context_samples", "token_usage", "guard_decisions")
 
 
 @dataclass(frozen=True)

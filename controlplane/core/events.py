@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 TURNED_DOWN = "Turned down by the user."  # the text of a call that the person did not allow
 
@@ -17,7 +18,7 @@ class Kind(StrEnum):
     PLAN = "plan"  # a plan in prose. `failed` is False once the person has approved it, and None before
     ANSWER = "answer"  # what the person answered to the question in `command`
     SUBAGENT = "subagent"  # a subagent's job or its result
-    USAGE = "usage"  # how full the context window is
+    USAGE = "usage"  # how full the context window is, and what a reply has used
     COMPACTION = "compaction"
 
 
@@ -29,6 +30,15 @@ class Todo:
     text: str = ""
     status: str = ""  # pending, in_progress, completed or deleted
     detail: str = ""
+
+
+class Spent(NamedTuple):
+    """The tokens of one reply of the model."""
+
+    reply: str  # the same wherever the client repeats it, in a fork too
+    input: int  # with what was written to the cache
+    cached: int  # read from the cache
+    output: int  # with reasoning
 
 
 @dataclass(slots=True)
@@ -54,3 +64,4 @@ class Event:
     planning: bool = False  # a request that was made in plan mode
     tokens: int | None = None  # of context in use
     window: int | None = None  # tokens that the context can hold
+    spent: Spent | None = None

@@ -41,14 +41,17 @@ def report(
     for row in found.tasks:
         people.setdefault(row["person"], dict.fromkeys(STATES, 0))[row["state"]] += row["count"]
     _section(
-        "Tasks", ("person", *STATES), [(name, *each.values()) for name, each in people.items()], most=None
+        "Tasks worked on, as they stand now",
+        ("person", *STATES),
+        [(name, *each.values()) for name, each in people.items()],
+        most=None,
     )
     counts = [(count, service.DECISIONS[kind]) for kind, count in found.decisions.items() if count]
     _section("Refused, allowed and rewound", ("count", "what"), counts)
     _rules(found)
-    notes = [(row["id"][:8], row["uses_ever"], one_line(row["text"], 80)) for row in found.notes[:SHOWN]]
-    _section(f"Notes used: {found.notes_used}", ("id", "uses ever", "note"), notes, empty="")
-    _tokens(found)
+    notes = [(row["id"][:8], row["uses"], one_line(row["text"], 80)) for row in found.notes[:SHOWN]]
+    _section(f"Notes used: {found.notes_used}", ("id", "uses", "note"), notes, empty="")
+    _tokens(found, (*service.TOKENS, "total"))
 
 
 def _rules(found: Report) -> None:
@@ -70,17 +73,15 @@ def _rules(found: Report) -> None:
         say(f"Never in this period: {'; '.join(own)}.")
 
 
-def _tokens(found: Report) -> None:
-    by_client = [(row["client"], f"{row['added']:,}", f"{row['peak']:,}") for row in found.tokens.by_client]
-    _section(
-        "Tokens added to contexts (not what is billed)", ("client", "added", "largest context"), by_client
-    )
+def _tokens(found: Report, counts: Sequence[str]) -> None:
+    by_client = [(row["client"], *(f"{row[name]:,}" for name in counts)) for row in found.tokens.by_client]
+    _section("Tokens by client", ("client", *counts), by_client)
     by_task = [
-        (one_line(row["title"], 60) or "(no task)", row["client"], f"{row['added']:,}", f"{row['peak']:,}")
+        (one_line(row["title"], 50) or "(no task)", row["client"], *(f"{row[name]:,}" for name in counts))
         for row in found.tokens.by_task
     ]
     if by_task:
-        _section("By task", ("task", "client", "added", "largest context"), by_task)
+        _section("Tokens by task", ("task", "client", *counts), by_task)
 
 
 def _section(

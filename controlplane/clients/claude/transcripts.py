@@ -9,7 +9,7 @@ from controlplane.clients import messages
 from controlplane.clients.claude import locations, prompts, tools
 from controlplane.clients.fields import Record, number, string, table, tables, words
 from controlplane.clients.reading import dated, first_records, first_sighting, keep, mark, take
-from controlplane.core.events import TURNED_DOWN, Event, Kind
+from controlplane.core.events import TURNED_DOWN, Event, Kind, Spent
 from controlplane.core.transcripts import Origin
 
 IGNORED: tuple[bytes, ...] = (
@@ -71,10 +71,12 @@ def _assistant(record: Record, carried: Record) -> list[Event]:
         return []
     found = messages.spoken(message.get("content"), carried, string(record.get("cwd")), tools.gist)
     usage = table(message.get("usage"))
-    tokens = number(sum([number(usage.get(key)) or 0 for key in _TOKENS]))
-    if tokens and tokens != carried.get("used"):  # each line of one reply repeats it
+    fresh, written, cached, output = counts = [number(usage.get(key)) or 0 for key in _TOKENS]
+    tokens = number(sum(counts))
+    if tokens and tokens != carried.get("used"):  # each line of one reply repeats it, or adds output
         carried["used"] = tokens
-        found.append(Event(Kind.USAGE, tokens=tokens))
+        reply = f"{string(message.get('id')) or string(record.get('timestamp'))} {counts[:3]}"
+        found.append(Event(Kind.USAGE, tokens=tokens, spent=Spent(reply, fresh + written, cached, output)))
     return found
 
 

@@ -12,7 +12,7 @@ from controlplane.clients.codex import calls, locations, prompts, subagents, too
 from controlplane.clients.fields import Record, number, string, table, words
 from controlplane.clients.reading import dated, first_records, first_sighting, mark
 from controlplane.clients.wire import said
-from controlplane.core.events import Event, Kind
+from controlplane.core.events import Event, Kind, Spent
 from controlplane.core.transcripts import Origin
 
 Reader = Callable[[Record, Record], list[Event]]
@@ -65,6 +65,11 @@ def _setting(payload: Record, carried: Record) -> list[Event]:
     return []
 
 
+def _begun(payload: Record, carried: Record) -> list[Event]:
+    carried["lineage"] = mark(string(payload.get("forked_from_id")) or string(payload.get("id")))
+    return _setting(payload, carried)
+
+
 def _words(payload: Record, carried: Record) -> list[Event]:
     """The older `user_message` and `agent_message`, and the items that replaced them."""
     kind = payload["type"]
@@ -90,12 +95,20 @@ def _review(payload: Record, carried: Record) -> list[Event]:
 
 
 def _usage(payload: Record, carried: Record) -> list[Event]:
+    """A reply has no id, so the running total after it stands for one. A fork's file repeats its parent's."""
     info = table(payload.get("info"))
-    tokens = number(table(info.get("last_token_usage")).get("total_tokens"))
+    last, total = table(info.get("last_token_usage")), table(info.get("total_token_usage"))
+    tokens = number(last.get("total_tokens"))
     if not tokens or tokens == carried.get("used"):
         return []
     carried["used"] = tokens
-    return [Event(Kind.USAGE, tokens=tokens, window=number(info.get("model_context_window")))]
+    read, cached, output = (
+        number(last.get(f"{key}_tokens")) or 0 for key in ("input", "cached_input", "output")
+    )
+    spent = Spent(
+        f"{carried.get('lineage')} {total.get('total_tokens')} {tokens}", read - cached, cached, output
+    )
+    return [Event(Kind.USAGE, tokens=tokens, window=number(info.get("model_context_window")), spent=spent)]
 
 
 def _ref(item: Record) -> str:
@@ -141,7 +154,7 @@ def _sent_message(payload: Record, carried: Record) -> list[Event]:
 
 
 _LINES: dict[str, Reader] = {
-    "session_meta": _setting,
+    "session_meta": _begun,
     "turn_context": _setting,
     "compacted": lambda payload, carried: [Event(Kind.COMPACTION)],
 }

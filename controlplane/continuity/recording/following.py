@@ -17,7 +17,7 @@ from typing import Any
 from controlplane.continuity import entries, gitstate, reading, splitting
 from controlplane.continuity.entries import Entry, Mark, mark
 from controlplane.continuity.fold import Speaker
-from controlplane.continuity.recording import publishing
+from controlplane.continuity.recording import publishing, spending
 from controlplane.continuity.recording.publishing import Batch
 from controlplane.continuity.recording.timeline import Timeline
 from controlplane.continuity.state import State, derived_id
@@ -25,7 +25,7 @@ from controlplane.core import faults
 from controlplane.core.events import Event, Kind
 from controlplane.core.redaction import redact
 from controlplane.core.transcripts import Transcripts
-from controlplane.store.journal import purges, streams
+from controlplane.store.journal import outbox, purges, streams
 from controlplane.store.journal.streams import Sighting, Stream
 from controlplane.store.scope import ProjectScope
 
@@ -207,6 +207,8 @@ class _Advance:
 
     def _gauge(self, event: Event, offset: int) -> None:
         batch = self.batch
+        if event.spent:
+            batch.spent.append((event.at, event.spent))
         if event.agent and event.agent != self.stream.agent:
             return
         batch.window = event.window or batch.window
@@ -283,6 +285,7 @@ class _Advance:
         progress.snapshot, progress.tail = vars(self.timeline.snapshot), self.timeline.tail
         progress.cursor = vars(self.cursor)
         body, events = json.dumps(vars(progress)), publishing.archived(self.scope, stream, self.batch)
+        spent = spending.rows(self.scope, stream, self.batch)
         with journal.transaction(durable=False):
             if not streams.save_progress(journal, stream, self.version, body):
                 return False
@@ -295,6 +298,7 @@ class _Advance:
                 if self.replaced:
                     current.gauged = current.window_start = 0
                 publishing.publish(self.scope, current, self.batch, events)
+            outbox.send(journal, stream.project, "archive.usage", spent)
         return True
 
 

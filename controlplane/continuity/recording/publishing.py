@@ -9,7 +9,7 @@ from controlplane.continuity.entries import Entry, Mark, mark, storable
 from controlplane.continuity.reading import size_of
 from controlplane.continuity.state import State, on_paths
 from controlplane.core import machine
-from controlplane.core.events import Kind
+from controlplane.core.events import Kind, Spent
 from controlplane.store.journal import outbox, streams, tasks
 from controlplane.store.journal.streams import Stream
 from controlplane.store.journal.tasks import Task
@@ -28,6 +28,7 @@ class Batch:
     given: list[dict[str, str]] = field(default_factory=list)
     moves: list[dict[str, str]] = field(default_factory=list)  # of turns from one task to another
     samples: list[tuple[float, int]] = field(default_factory=list)
+    spent: list[tuple[float, Spent]] = field(default_factory=list)  # with their times
     tokens: int | None = None
     window: int | None = None
     gauged: int = 0  # just past the offset at which `tokens` was read

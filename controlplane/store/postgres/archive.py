@@ -64,13 +64,34 @@ def write_events(db: Connection, project: str, rows: list[Row]) -> None:
     )
 
 
-def move_events(db: Connection, project: str, rows: list[Row]) -> None:
-    """From one request on, a session's events turn out to belong to another task."""
-    db.cursor().executemany(
-        """UPDATE events e SET task_id = %(task)s FROM events first
-           WHERE first.project_id = %(project)s AND first.id = %(request)s
-               AND (e.project_id, e.session_id, e.task_id) = (first.project_id, first.session_id, %(source)s)
-               AND e.author = session_user
-               AND CASE WHEN e.agent = '' THEN e.position >= first.position ELSE e.at >= first.at END""",
-        [{**row, "project": project} for row in rows],
+def write_usage(db: Connection, project: str, rows: list[Row]) -> None:
+    """A reply counts once, for the session that had it first. Its output grows while it is written."""
+    db.execute(
+        """INSERT INTO token_usage AS u
+               (project_id, reply, session_id, client, task_id, at, input, cached, output)
+           SELECT DISTINCT ON (reply) %(project)s, reply, session, client, task,
+               least(to_timestamp(at), now()), input, cached, max(output) OVER (PARTITION BY reply)
+           FROM ROWS FROM (jsonb_to_recordset(%(rows)s) AS (session text, client text, replies jsonb))
+                   WITH ORDINALITY AS given,
+               jsonb_to_recordset(replies)
+                   AS each (reply uuid, task uuid, at float8, input bigint, cached bigint, output bigint)
+           ORDER BY reply, ordinality
+           ON CONFLICT (project_id, author, reply) DO UPDATE SET output = excluded.output
+           WHERE excluded.output > u.output""",
+        {"project": project, "rows": Jsonb(rows)},
     )
+
+
+def move_events(db: Connection, project: str, rows: list[Row]) -> None:
+    """From one request on, a session's events and tokens turn out to belong to another task."""
+    for table, is_later in (
+        ("events", "CASE WHEN e.agent = '' THEN e.position >= first.position ELSE e.at >= first.at END"),
+        ("token_usage", "e.at >= first.at"),
+    ):
+        db.cursor().executemany(
+            f"""UPDATE {table} e SET task_id = %(task)s FROM events first
+                WHERE first.project_id = %(project)s AND first.id = %(request)s
+                    AND (e.project_id, e.session_id) = (first.project_id, first.session_id)
+                    AND e.task_id = %(source)s AND e.author = session_user AND {is_later}""",
+            [{**row, "project": project} for row in rows],
+        )

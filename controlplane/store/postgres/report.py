@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 
 from controlplane.store.postgres.connection import Connection, Row
 
 _MINE = "{0}.project_id = %(project)s AND {0}.project_id IN (SELECT my_projects('reader'))"
 _NAME = "coalesce((SELECT name FROM members WHERE project_id = %(project)s AND login = {0}), {0})"
-_DAY = "(({0} AT TIME ZONE 'UTC') + %(offset)s)::date"
+_DAY = "%(first_day)s::date + width_bucket({0}, %(midnights)s::timestamptz[])"
 # A rewind and an `undo` are both stored as `restored`.
 _TRAIL = f"""
     SELECT at, author, session_id, rule, detail, code, paths, id,
@@ -45,23 +45,18 @@ RULES = f"""
     GROUP BY rule ORDER BY 2 DESC, 1"""
 
 NOTES = """
-    SELECT id::text, text, kind, uses AS uses_ever, used_at, count(*) OVER () AS total FROM visible_memories
-    WHERE project_id = %(project)s AND uses > 0 AND used_at >= %(since)s
-    ORDER BY uses DESC, used_at DESC LIMIT %(limit)s"""
+    SELECT id::text, text, kind, used.times AS uses, used.last AS used_at, count(*) OVER () AS total FROM (
+        SELECT memory_id, count(*) AS times, max(at) AS last FROM memory_uses
+        WHERE project_id = %(project)s AND at >= %(since)s GROUP BY memory_id
+    ) AS used JOIN visible_memories ON (project_id, id) = (%(project)s, memory_id)
+    ORDER BY used.times DESC, used.last DESC LIMIT %(limit)s"""
 
-# A sample is the size of a session's context, so their sum would mean nothing. What it grew by does.
 TOKENS = f"""
-    SELECT day, task_id::text AS task, client, sum(added)::bigint AS added, max(context_tokens) AS peak,
-        coalesce((SELECT title FROM tasks WHERE (project_id, id) = (%(project)s, task_id)), '') AS title
-    FROM (
-        SELECT {_DAY.format("c.at")} AS day, c.task_id, c.context_tokens,
-            (SELECT client FROM sessions WHERE (project_id, id) = (c.project_id, c.session_id)) AS client,
-            greatest(0, c.context_tokens - coalesce((
-                SELECT context_tokens FROM context_samples
-                WHERE (project_id, session_id) = (c.project_id, c.session_id) AND at < c.at
-                ORDER BY session_id DESC, at DESC LIMIT 1), 0)) AS added
-        FROM context_samples c WHERE {_MINE.format("c")} AND c.at >= %(since)s
-    ) AS samples GROUP BY day, task_id, client"""
+    SELECT day, t.id::text AS task, coalesce(t.title, '') AS title, spent.client, input, cached, output FROM (
+        SELECT {_DAY.format("at")} AS day, task_id, client,
+            sum(input)::bigint AS input, sum(cached)::bigint AS cached, sum(output)::bigint AS output
+        FROM token_usage u WHERE {_MINE.format("u")} AND at >= %(since)s GROUP BY 1, 2, 3
+    ) AS spent LEFT JOIN tasks t ON (t.project_id, t.id) = (%(project)s, task_id)"""
 
 QUERIES = {"tasks": TASKS, "days": DAYS, "latest": LATEST, "rules": RULES, "notes": NOTES, "tokens": TOKENS}
 
@@ -69,8 +64,11 @@ QUERIES = {"tasks": TASKS, "days": DAYS, "latest": LATEST, "rules": RULES, "note
 def read(
     db: Connection, project: str, since: datetime, *, kinds: list[str], stale: float, limit: int
 ) -> dict[str, list[Row]]:
-    """The rows of each query. Days are those of the zone of `since`."""
-    given = {"project": project, "since": since, "offset": since.utcoffset()}
+    """The rows of each query. Days are those of this machine's zone, whose clocks may change."""
+    first = since.astimezone().date()
+    later = (first + timedelta(days=n + 1) for n in range((date.today() - first).days))
+    midnights = [datetime.combine(day, time()).astimezone() for day in later]
+    given = {"project": project, "since": since, "first_day": first, "midnights": midnights}
     given |= {"kinds": kinds, "stale": stale, "limit": limit}
     db.execute("SET LOCAL jit = off")
     return {name: db.execute(query, given).fetchall() for name, query in QUERIES.items()}

@@ -23,6 +23,7 @@ TABLES = {
     "task_shares": "task_shares",
     "sessions": "sessions",
     "context_samples": "context_samples",
+    "token_usage": "token_usage",
     "task_checkpoints": "task_checkpoints",
     "checkpoint_details": "visible_checkpoint_details",
     "task_handoffs": "visible_task_handoffs",
@@ -31,6 +32,7 @@ TABLES = {
     "forgotten_memories": "forgotten_memories",
     "memories": "visible_memories",
     "memory_marks": "visible_memory_marks",
+    "memory_uses": "visible_memory_uses",
     "guard_decisions": "guard_decisions",
 }
 RULES = ("sacred_paths", "command_rules", "builtin_rules", "rule_options", "conduct_rules")
@@ -43,6 +45,7 @@ _PARENTS = {
     "checkpoint_details": ("task_checkpoints", "checkpoint_id"),
     "task_handoffs": ("task_checkpoints", "checkpoint_id"),
     "memory_marks": ("memories", "memory_id"),
+    "memory_uses": ("memories", "memory_id"),
 }
 
 

@@ -24,6 +24,7 @@ WRITERS: dict[str, Writer] = {
     "checkpoints.checkpoint": checkpoints.write,
     "checkpoints.given": checkpoints.write_given,
     "archive.event": archive.write_events,
+    "archive.usage": archive.write_usage,
     "archive.move": archive.move_events,
     "lines.turn": written_lines.write,
     "memories.add": memories.add_all,

@@ -13,7 +13,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.neutral import inert, quoted
 from controlplane.core.paths import within
 from controlplane.core.text import counted, one_line
-from controlplane.store.postgres import activity, written_lines
+from controlplane.store.postgres import activity, board, written_lines
 from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.scope import Scope
 from controlplane.vault.lines import content, matching, recording
@@ -116,7 +116,7 @@ def opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
 
 def _reason(db: Connection, project: str, task: str, lines: dict[int, Row]) -> Reason | None:
     """None for a task that was purged."""
-    if not (known := activity.task(db, project, task, STALE_SECONDS)):
+    if not (known := board.task(db, project, task, STALE_SECONDS)):
         return None
     state = (activity.latest_state(db, project, task) or {}).get("state", {})
     requests = []

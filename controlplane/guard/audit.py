@@ -119,8 +119,8 @@ def trail(
     from controlplane.store.postgres import audit as stored
 
     kinds = [kind] if isinstance(kind, str) else kind
-    rows = {
-        row["id"]: {**row, "author": scope.project.member, "who": scope.project.person}
+    rows: dict[str, Row] = {
+        row["id"]: {**row, "author": scope.project.member, "who": scope.project.person, "task": None}
         for row in local.local_audit(scope.journal, scope.project.id)
         if since <= row["at"] <= until and (not kind or row["kind"] in kinds) and _concerns(row, path)
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from controlplane.continuity import excerpts, plans
 from controlplane.continuity.state import State, rule_name
 
 
@@ -19,9 +20,13 @@ def since_the_last(checkpoint: Mapping[str, Any]) -> list[Change]:
     """Private fields are compared only where this member may see them on both sides."""
     now = State.load(checkpoint["state"])
     before = State.load(checkpoint["before"] or {"task": now.task, "title": now.title})
-    found = list(_shared(before, now))
-    if checkpoint["opened"] and (checkpoint["opened_before"] or not checkpoint["before"]):
-        found += _private(before, now)
+    return between(
+        before, now, checkpoint["opened"] and (checkpoint["opened_before"] or not checkpoint["before"])
+    )
+
+
+def between(before: State, now: State, private: bool) -> list[Change]:
+    found = [*_shared(before, now), *(_private(before, now) if private else ())]
     return [change for change in found if change.items]
 
 
@@ -54,7 +59,20 @@ def _private(before: State, now: State) -> Iterator[Change]:
     yield Change("done", "Error resolved", _new(now.errors, before.errors))
     old, new = ([each["job"] for each in state.subagents] for state in (before, now))
     yield Change("added", "Subagent", _new(old, new))
+    old, new = (
+        [f"{each['question']} → {each['answer']}" for each in state.answers] for state in (before, now)
+    )
+    yield Change("added", "Answer", _new(old, new))
+    earlier, plan = (plans.described(state) or {"text": "", "steps": []} for state in (before, now))
+    yield Change(
+        "added", "Plan approved", [excerpts.title(each) for each in _new([earlier["text"]], [plan["text"]])]
+    )
+    yield Change("done", "Step done", _new([*_done(earlier), *_todos(now, "completed")], _done(plan)))
     yield Change("changed", "Reasoning", _new([before.reasoning], [now.reasoning]))
+
+
+def _done(plan: Mapping[str, Any]) -> list[str]:
+    return [step["text"] for step in plan["steps"] if step["status"] == plans.DONE]
 
 
 def _todos(state: State, status: str = "") -> list[str]:

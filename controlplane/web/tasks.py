@@ -1,86 +1,70 @@
-"""The front page, a task, and a checkpoint."""
+"""A task, and a checkpoint."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterable
-from itertools import groupby
+from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 from fastapi import APIRouter, HTTPException, Response
 
+from controlplane.continuity import plans
 from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.continuity.pressure import LEVELS
 from controlplane.continuity.state import State
-from controlplane.guard.verdict import overrides
-from controlplane.memory.claiming import QUIET_SECONDS
-from controlplane.store.journal.file_claims import Claim
-from controlplane.store.postgres import activity, file_claims, projects
-from controlplane.web import changes, plot
+from controlplane.core.errors import ControlplaneError
+from controlplane.store.postgres import activity, board, members, tasks
+from controlplane.store.postgres.activity import NEWEST, Place
+from controlplane.web import changes, plot, standing
 from controlplane.web.ids import CheckpointId, TaskId
-from controlplane.web.visits import PAGE_ROWS, PageNumber, Visiting
+from controlplane.web.remedies import Remedies
+from controlplane.web.visits import PAGE_ROWS, Visiting
 
 router = APIRouter()
 
-Row = dict[str, Any]
-
 MAX_READINGS = 2000
-
-
-@router.get("/")
-def board(visit: Visiting, earlier: bool = False, page: PageNumber = 1) -> Response:
-    scope, project, offset = visit.scope, visit.scope.project.id, (page - 1) * PAGE_ROWS
-    with scope.postgres() as db:
-        projects.membership(db, project)
-        counts = activity.counts(db, project, STALE_SECONDS)
-        rows = activity.tasks(
-            db, project, in_progress=not earlier, stale=STALE_SECONDS, limit=PAGE_ROWS, offset=offset
-        )
-        contested = _collisions(file_claims.live(db, project))
-    return visit.page(
-        "board",
-        tasks=[_described(row, contested) for row in rows],
-        collisions=contested,
-        waivers=overrides.lines(scope.home, project),
-        counts=counts,
-        earlier=earlier,
-        page=page,
-        more=counts["earlier" if earlier else "in_progress"] > offset + PAGE_ROWS,
-    )
+_MOMENT = "%Y%m%dT%H%M%S.%f"
 
 
 @router.get("/tasks/{id}")
-def task(visit: Visiting, id: TaskId, page: PageNumber = 1) -> Response:
-    project, name = visit.scope.project.id, str(id)
-    with visit.scope.postgres() as db:
-        row = activity.task(db, project, name, STALE_SECONDS)
-        if row is None:
+def task(visit: Visiting, id: TaskId, before: str = "") -> Response:
+    scope, project = visit.scope, visit.scope.project.id
+    with scope.postgres() as db:
+        if not (row := board.task(db, project, id, STALE_SECONDS)):
             raise HTTPException(404)
-        entries = activity.timeline(db, project, name, PAGE_ROWS + 1, (page - 1) * PAGE_ROWS)
-        saved = activity.checkpoints(
-            db, project, [each["id"] for each in entries if each["kind"] == "checkpoint"]
-        )
-        latest = activity.latest_state(db, project, name)
-        sessions = activity.sessions(db, project, name)
-        compactions = activity.compactions(db, project, name)
-        samples = activity.samples(db, project, name, MAX_READINGS)
-        contested = _collisions(file_claims.live(db, project))
+        (known,) = tasks.fetch(db, project, [id])
+        latest = activity.latest_state(db, project, id)
+        request = activity.latest_request(db, project, row["session_id"]) if row["began"] else ""
+        entries = activity.timeline(db, project, id, PAGE_ROWS + 1, _place(before) if before else NEWEST)
+        taken = activity.checkpoints(db, project, [each["id"] for each in entries])
+        sessions = activity.sessions(db, project, id)
+        compactions = activity.compactions(db, project, id)
+        samples = activity.samples(db, project, id, MAX_READINGS)
+        shown = standing.described(row, standing.overlaps(db, project))
+        people = members.current(db, project)
+    saved = State.load(known["state"] or {"task": id, "title": row["title"]})
+    state, whole = standing.newest(scope, row, saved)
     return visit.page(
         "task",
-        task=_described(row, contested),
-        state=State.load(latest["state"]) if latest else State(name, files=row["files"], rules=row["rules"]),
-        closed=latest and not latest["opened"],
+        task=shown,
+        state=state,
+        plan=plans.described(state),
+        whole=whole,
+        closed=bool(latest and not latest["opened"] and not saved.turns),
+        latest=latest,
+        request=request,
+        newer=changes.between(saved, state, private=whole),
+        handoff=known["handoff"] if row["handed_to"] or known["handoff"].get("taken") else None,
+        colleagues=[each for each in people if each["role"] != "reader" and each["login"] != row["holder"]],
+        remedies=Remedies(scope),
         sessions={each["id"]: each for each in sessions},
         compactions=len(compactions),
         bands=plot.bands(samples, compactions),
         levels=LEVELS,
-        runs=[
-            (session, list(run))
-            for session, run in groupby(entries[:PAGE_ROWS], lambda each: each["session"])
-        ],
-        checkpoints={each["id"]: each | {"changes": changes.since_the_last(each)} for each in saved},
-        page=page,
-        more=len(entries) > PAGE_ROWS,
+        before=before,
+        entries=entries[:PAGE_ROWS],
+        checkpoints={each["id"]: each | {"changes": changes.since_the_last(each)} for each in taken},
+        older=_written(entries[-2]) if len(entries) > PAGE_ROWS else "",
     )
 
 
@@ -90,26 +74,23 @@ def checkpoint(visit: Visiting, id: CheckpointId) -> Response:
         found = activity.checkpoints(db, visit.scope.project.id, [id])
     if not found:
         raise HTTPException(404)
-    row = found[0]
+    row, state = found[0], State.load(found[0]["state"])
     return visit.page(
-        "checkpoint", checkpoint=row, state=State.load(row["state"]), changes=changes.since_the_last(row)
+        "checkpoint",
+        checkpoint=row,
+        state=state,
+        plan=plans.described(state),
+        changes=changes.since_the_last(row),
     )
 
 
-def _collisions(claims: Iterable[Claim]) -> dict[str, list[Claim]]:
-    """By path. One person's sessions on one task follow each other, and do not collide."""
-    holders: dict[str, dict[tuple[str, str], Claim]] = {}
-    for claim in sorted(claims, key=lambda claim: (claim.path, claim.at)):
-        holders.setdefault(claim.path, {})[claim.person, claim.task or claim.session] = claim
-    return {path: list(each.values()) for path, each in holders.items() if len(each) > 1}
+def _written(entry: dict[str, Any]) -> str:
+    return f"{entry['at'].astimezone(UTC):{_MOMENT}}_{entry['id']}"
 
 
-def _described(row: Row, contested: dict[str, list[Claim]]) -> Row:
-    own = {path: held for path, held in contested.items() if any(each.task == row["id"] for each in held)}
-    heard = row["seen_at"] and time.time() - row["seen_at"].timestamp() < QUIET_SECONDS
-    return row | {
-        "live": bool(heard and not row["ended_at"] and row["status"] == "open"),
-        "fullness": plot.Fullness.of(row["tokens"], row["window"]) if row["tokens"] else None,
-        "collisions": own,
-        "files": list(dict.fromkeys([*own, *reversed(row["files"])])),
-    }
+def _place(written: str) -> Place:
+    moment, _, id = written.partition("_")
+    try:
+        return Place(datetime.strptime(moment, _MOMENT).replace(tzinfo=UTC), str(UUID(id)))
+    except ValueError:
+        raise ControlplaneError("That is no place in a timeline. Open the task's page again.") from None

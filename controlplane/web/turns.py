@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from controlplane.continuity.briefing import STALE_SECONDS
 from controlplane.store.journal import turns as stored
 from controlplane.store.journal.turns import TURN
-from controlplane.store.postgres import activity
+from controlplane.store.postgres import board
 from controlplane.vault import limits
 from controlplane.vault.snapshots import review, rewinding
 from controlplane.vault.snapshots.hooks import root_of
@@ -60,7 +60,7 @@ def one(visit: Visiting, id: TaskId, turn: str, page: PageNumber = 1) -> Respons
 def _common(visit: Visit, id: str) -> dict[str, Any]:
     scope = visit.scope
     with scope.postgres() as db:
-        task = activity.task(db, scope.project.id, id, STALE_SECONDS)
+        task = board.task(db, scope.project.id, id, STALE_SECONDS)
     if task is None:
         raise HTTPException(404)
     return {"task": task, "limits": limits.cached(scope), "here": root_of(scope)}

@@ -24,7 +24,7 @@ def titles(desk, **options):
 def on_the_page(desk, task):
     desk.settle()
     with desk.scope.postgres() as db:
-        timeline = activity.timeline(db, desk.scope.project.id, task, 100, 0)
+        timeline = activity.timeline(db, desk.scope.project.id, task, 100)
         state = activity.latest_state(db, desk.scope.project.id, task)["state"]
     return state, [row["text"] for row in reversed(timeline) if row["kind"] == "request"]
 

@@ -83,3 +83,26 @@ def copied(page, place):
     page.evaluate("navigator.clipboard.writeText('')")
     place.get_by_role("button", name="Copy").first.press("Enter")
     return eventually(lambda: page.evaluate("navigator.clipboard.readText()"))
+
+
+def fill(scope, count=1000, first=0):
+    """Varied tasks, ten minutes apart, shared out among the members. Of each ten, six are in progress."""
+    with scope.postgres() as db:
+        db.execute(
+            """INSERT INTO tasks (project_id, id, holder, title, status, slight, client, branch, files,
+                                  next_step, created_at, updated_at)
+            SELECT %(project)s, md5(n::text)::uuid, logins[1 + n %% cardinality(logins)],
+                format('%%s the %%s, part %%s', verb, area, n),
+                CASE n %% 10 WHEN 1 THEN 'done' WHEN 2 THEN 'merged' ELSE 'open' END, n %% 10 = 3,
+                (ARRAY['claude', 'codex', 'droid'])[1 + n %% 3], area || '-' || n %% 20,
+                ARRAY[format('src/%%s/part_%%s.py', area, n), 'tests/test_' || area || '.py'],
+                'Next I will run the tests.', at, at
+            FROM generate_series(%(first)s::int, %(first)s::int + %(count)s::int - 1) n, LATERAL (SELECT
+                (ARRAY['Speed up', 'Mend', 'Document', 'Split'])[1 + n %% 4] AS verb,
+                (ARRAY['export', 'billing', 'search', 'login', 'queue', 'tax', 'mail'])[1 + n %% 7] AS area,
+                now() - n * interval '10 min' - (n %% 10 = 4)::int * interval '8 days' AS at,
+                ARRAY(SELECT login FROM members WHERE project_id = %(project)s ORDER BY name) AS logins
+            ) made""",
+            {"project": scope.project.id, "count": count, "first": first},
+        )
+        db.execute("ANALYZE tasks")

@@ -12,8 +12,10 @@ def test_news_arrives_and_focus_stays(page, site, desk):
     first = work(desk, "Move the export to Parquet.")
     page.goto(site.gate.address)
     expect(page).to_have_url(f"{site.origin}/")
-    for key in ("Tab", "Enter", "Tab", "Tab", "Tab"):  # the skip link, then past the two tabs
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
+    expect(page.locator("#main")).to_be_focused()
+    page.get_by_role("button", name="Search").press("Tab")
     link = page.locator("#tasks").get_by_role("link", name="Move the export to Parquet")
     expect(link).to_be_focused()
 

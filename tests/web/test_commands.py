@@ -62,7 +62,7 @@ def test_the_demo_ends_in_the_dashboard_and_leaves_nothing(new_user, user_home, 
         home, address = opened.read_text().split()
         assert home == str(user_home) and path not in address
         board = request(int(port), "GET", address.partition(port)[2], {})
-        assert "In progress 4" in board.text and "1 collision" in board.text
+        assert "In progress 4" in board.text and "1 overlap" in board.text
         assert "To review 0" not in request(int(port), "GET", f"/memory{path[1:]}", {}).text
         health = request(int(port), "GET", f"/health{path[1:]}", {}).text
         stage = Path(re.search(r"\S+/controlplane-demo-\w+", health)[0])

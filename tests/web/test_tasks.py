@@ -10,17 +10,17 @@ from tests.support.memories import add_checkpoint, add_task, add_turn, insert
 from tests.web.support import work
 
 
-def test_the_front_page_has_each_task_and_their_collision(site, desk, colleague):
+def test_the_front_page_has_each_task_and_their_overlap(site, desk, colleague):
     work(desk, "Move the export to Parquet.", files=("src/app.py", "src/export.py"))
     work(colleague("lead"), "Round the totals once.", "codex", tokens=150_000)
     text, branch = site.get("/").text, desk.scope.worktree.branch()
     assert (
-        f"Round the totals once 1 collision Next I will run the tests. lead Codex {branch} src/app.py 75%"
+        f"Round the totals once 1 overlap Next I will run the tests. lead Codex {branch} src/app.py 75%"
         in text
     )
     assert f"dev Claude Code {branch} src/app.py src/export.py 25%" in text
-    collisions = text.partition("Collisions")[2]
-    assert "src/app.py Move the export to Parquet dev" in collisions and "src/export.py" not in collisions
+    overlaps = text.partition("Overlaps")[2]
+    assert "src/app.py Move the export to Parquet dev" in overlaps and "src/export.py" not in overlaps
 
 
 def test_finished_and_stale_tasks_are_earlier_and_long_lists_have_pages(site, desk):
@@ -51,7 +51,7 @@ def test_a_task_across_clients_and_a_compaction(site, desk):
     desk.settle()
 
     board = site.get("/")
-    assert "1 collision" not in board.text
+    assert "1 overlap" not in board.text
     page = site.get(board.links("/tasks/")[0])
     assert "2 sessions, 1 compaction " in page.text
     assert page.html.count("<polyline") == 2 and page.html.count('<circle class="cut"') == 1

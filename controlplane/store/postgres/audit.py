@@ -14,7 +14,9 @@ _APPEND = """
 
 _SELECT = """
     SELECT d.id::text, extract(epoch FROM d.at)::float8 AS at, d.kind, d.rule, d.paths, d.detail, d.code,
-           d.client, d.session_id AS session, d.worktree, d.author, coalesce(m.name, d.author) AS who
+           d.client, d.session_id AS session, d.worktree, d.author, coalesce(m.name, d.author) AS who,
+           (SELECT task::text FROM tasks_of_session(d.project_id, d.session_id)
+            WHERE d.session_id <> '' AND d.at >= since AND d.at < until) AS task
     FROM guard_decisions d LEFT JOIN members m ON (m.project_id, m.login) = (d.project_id, d.author)
     WHERE d.project_id = %(project)s AND d.project_id IN (SELECT my_projects('reader'))
       AND d.at BETWEEN to_timestamp(%(since)s) AND to_timestamp(%(until)s)

@@ -56,7 +56,7 @@ def unknown_words(root, line):
 
 def test_commands_and_their_options_exist():
     root = typer.main.get_command(application())
-    named = rf"(?m)(?:^`?controlplane |^`(?=(?:{'|'.join(root.commands)}) --))([^`#|\n]*)"
+    named = rf"(?m)(?:^`?controlplane |^`(?=(?:{'|'.join(root.commands)}) .*--))([^`#|\n]*)"
     lines = {line for page in PAGES for line in re.findall(named, typed(page))}
     assert len(lines) > 100
     plain = (re.sub(r"""'.*?'|".*?"|[][]""", "", line) for line in lines)

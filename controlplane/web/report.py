@@ -31,6 +31,6 @@ def summed_up(visit: Visiting, since: str = "") -> Response:
         problem="",
         report=found,
         meanings=report.DECISIONS,
-        series=bars.Series.of(found.days, found.since.date(), last, ("refused", "tokens_added")),
+        series=bars.Series.of(found.days, found.since.date(), last, ("refused", "tokens")),
         brief=bars.brief,
     )

@@ -24,7 +24,7 @@ def test_refusals_and_tokens_are_plotted_with_empty_days_as_zero(site, desk, col
     desk.query("UPDATE guard_decisions SET at = at - interval '48 hours' RETURNING 1")
     page = serve(colleague("ana").scope).get("/report?since=3d")
     assert numbers(page) == [["0", "0", "1", "0"], ["50,000", "0", "0", "0"]]
-    assert "not what is billed" in page.text and "<img src=x" not in page.html
+    assert "as the clients report them" in page.text and "<img src=x" not in page.html
     assert '<a href="/guard#rules"><code>Makefile<' in page.html
     assert MARKUP in site.get(*page.links("/tasks/")).text
     assert [each.count("0") - len(each) for each in numbers(site.get("/report?since=1971-06-01"))] == [-1, -1]

@@ -70,7 +70,7 @@ def _rules(found: Report) -> None:
     if builtin := len(found.rules_never_fired) - len(own):
         own.append(counted(builtin, "built-in rule"))
     if own:
-        say(f"Never in this period: {'; '.join(own)}.")
+        say(f"Did not fire in this period: {'; '.join(own)}.")
 
 
 def _tokens(found: Report, counts: Sequence[str]) -> None:

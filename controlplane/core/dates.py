@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -17,6 +18,8 @@ _NAMED_MONTH = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "last week": -7, "next week": 7}
+_MONTHS_AWAY = re.compile(r"(?:(last|next|in) |(?=\d))(\d\d?)? ?(mo|months?|y|years?)( ago)?")
+_WAYS = {"last": -1, "next": 1, "in": 1}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ZONE = re.compile(r" ?(?:utc|gmt)$|(?: (?:utc|gmt)?|(?<=:\d\d)(?:utc|gmt)?)([+-]\d\d:?\d\d)$")
 _GIT_LOG = "%a %b %d %H:%M:%S %Y"
@@ -100,6 +103,10 @@ def _days(text: str, direction: int) -> set[date]:
     today = date.today()
     if text in _NEAR_DAYS:
         return {today + timedelta(days=_NEAR_DAYS[text])}
+    if found_months := _MONTHS_AWAY.fullmatch(text):
+        lead, count, unit, ago = found_months.groups()
+        months = int(count or 1) * (12 if unit[0] == "y" else 1)
+        return {_months_from(today, months * (-1 if ago else _WAYS.get(lead, direction)))}
     name, sign = text.removeprefix("last "), -1 if text.startswith("last ") else direction
     for number, weekday in enumerate(_WEEKDAYS):
         if name in (weekday, weekday[:3]):
@@ -117,6 +124,11 @@ def _days(text: str, direction: int) -> set[date]:
         if near := {each.date() for each in found if (each.date() - today).days * direction >= 0}:
             return near
     return set()
+
+
+def _months_from(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def _parsed(text: str, formats: Iterable[str]) -> set[datetime]:

@@ -44,9 +44,10 @@ def ago(seconds: float) -> str:
 
 def duration(text: str) -> float:
     """Seconds, from `90s`, `30m`, `2h`, `1d` or `1w`."""
-    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])(?:ec|in|our|r|ay|eek)?s?", text.strip().lower())
+    units = "[smhdw]|(?:sec|second|min|minute|hr|hour|day|wk|week)s?"
+    found = re.fullmatch(rf"(\d{{1,6}}(?:\.\d+)?) ?({units})", text.strip().lower())
     if not found:
         raise ControlplaneError(
             f"`{one_line(text, 40)}` is not a length of time. Write it like 30m, 2h or 1d."
         )
-    return float(found[1]) * _UNITS[found[2]]
+    return float(found[1]) * _UNITS[found[2][0]]

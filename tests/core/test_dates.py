@@ -39,6 +39,21 @@ def test_moments(typed, meant):
     assert dates.since(typed) == meant.astimezone()
 
 
+def test_december_is_no_number_of_days():
+    assert f"{dates.since('1 Dec'):%m-%d %H}" == "12-01 00"
+    assert f"{dates.due('20 dec'):%m-%d}" == "12-20"
+
+
+@pytest.mark.parametrize(
+    ("typed", "months"),
+    [("1mo", -1), ("last month", -1), ("3 months ago", -3), ("1y", -12), ("in 2 months", 2)],
+)
+def test_months_and_years_are_those_of_the_calendar(typed, months):
+    found, today = dates.since(typed), date.today()
+    assert (found.year - today.year) * 12 + found.month - today.month == months
+    assert min(today.day, 28) <= found.day <= today.day
+
+
 def test_a_time_of_day_is_no_whole_day():
     assert dates.until("27.12.2026 14:05") == dates.since("27.12.2026 14:05")
 

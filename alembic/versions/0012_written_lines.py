@@ -62,8 +62,8 @@ LINES = f"""
 
     -- A turn is known by its time: its request is the nearest that the caller may see.
     CREATE FUNCTION request_of_turn(project uuid, session text, began timestamptz)
-    RETURNS TABLE (id uuid, text text) LANGUAGE sql STABLE AS $$
-        SELECT id, text FROM visible_events
+    RETURNS TABLE (id uuid) LANGUAGE sql STABLE AS $$
+        SELECT id FROM visible_events
         WHERE (project_id, session_id, agent, kind) = (project, session, '', 'request')
             AND at BETWEEN began - interval '10 min' AND began + interval '1 min'
         ORDER BY greatest(at - began, began - at) LIMIT 1

@@ -13,7 +13,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.core.neutral import inert, quoted
 from controlplane.core.paths import within
 from controlplane.core.text import counted, one_line
-from controlplane.store.postgres import activity, board, written_lines
+from controlplane.store.postgres import activity, board, memories, written_lines
 from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.scope import Scope
 from controlplane.vault.lines import content, matching, recording
@@ -25,7 +25,7 @@ MAX_WRITINGS = 2000  # that are compared with a file
 MAX_TELLING = 2000  # lines that are looked up
 SHOWN = 5  # of a task's requests and decisions, in words
 
-_PLACE = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d+)?:?", re.S)
+_PLACE = re.compile(r"(.+?)(?::L?|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d+)?:?", re.S)
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,16 @@ class Reason:
 
 def of(scope: Scope, place: str, cwd: str) -> list[Reason]:
     """`place` is FILE, FILE:LINE or FILE:FIRST-LAST. In the order of their first lines."""
-    root = root_of(scope)
+    asked = os.path.realpath(os.path.join(cwd, place.replace("\0", "?")))
+    roots = [each for each in (root_of(scope), *scope.project.roots()) if within(asked, each)]
+    root = max(roots, key=len, default=root_of(scope))  # one worktree may lie inside another
     path, lines, wanted = opened(root, place, cwd)
-    while recording.record(scope):
-        pass
+    recording.catch_up(scope, root)
     delivery.deliver_all(scope)
     project, found = scope.project.id, dict[int, Row]()
     with scope.postgres() as db:
+        if not memories.role(db, project):
+            raise ControlplaneError(f"You are not a member of {scope.project.name}. Ask an admin to add you.")
         for key in written_lines.keys(db, project):
             text = matching.Text(key, path, lines)
             telling = sorted(text.telling(), key=lambda line: abs(text.seeds[line][0] - wanted.start))
@@ -121,7 +124,7 @@ def _reason(db: Connection, project: str, task: str, lines: dict[int, Row]) -> R
     state = (activity.latest_state(db, project, task) or {}).get("state", {})
     requests = []
     for row in sorted({each["turn"]: each for each in lines.values()}.values(), key=lambda each: each["at"]):
-        asked = written_lines.asked(db, project, row["author"], row["session"], row["at"])
+        asked = written_lines.asked(db, project, task, row["author"], row["session"], row["at"])
         own = _spans([number for number, each in lines.items() if each["turn"] == row["turn"]])
         requests.append(
             Request(asked["request"], asked["person"], row["client"], row["session"], row["at"], own)

@@ -1,7 +1,6 @@
 """From a line to its task, through real turns, git and Postgres."""
 
 import io
-import json
 import subprocess
 import time
 import uuid
@@ -21,7 +20,6 @@ from controlplane.store.postgres import projects, written_lines
 from controlplane.vault.lines import recording
 from controlplane.vault.snapshots import service
 from controlplane.worker import delivery
-from tests.support.people import eventually
 from tests.vault.snapshots.support import rewind
 
 CENTS = r"printf 'def cents(amount):\n    return round(amount * 100)\n\n' >> src/orders.py"
@@ -35,14 +33,17 @@ def sh(desk, script):
     time.sleep(0.03)
 
 
+def call(desk, agent, script, tool=("Bash", {"command": "vendor-tool apply"})):
+    agent.before(*(named := (*tool, uuid.uuid4().hex)))
+    sh(desk, script)
+    agent.after(*named)
+
+
 def turn(desk, script, prompt="Round the totals to cents.", agent=None, client="claude", said="Done."):
     if agent is None:
         (agent := desk.agent(client)).start()
-    call = ("Bash", {"command": "vendor-tool apply"}, uuid.uuid4().hex)
     agent.prompt(prompt)
-    agent.before(*call)
-    sh(desk, script)
-    agent.after(*call)
+    call(desk, agent, script)
     agent.stop(said)
     return agent
 
@@ -63,7 +64,7 @@ def written(desk, name="src/orders.py"):
     }
 
 
-ROUND = {"Round": ["def cents(amount):", "return round(amount * 100)", ""]}
+ROUND = {"Round": ["def cents(amount):", "return round(amount * 100)"]}
 BOTH = {**ROUND, "Add": ["def discount(amount):", "return amount * MEMBER_RATE"]}
 
 
@@ -88,7 +89,7 @@ def test_lines_keep_their_tasks_whatever_git_and_people_do(desk):
         ),
         ("cp src/orders.py src/copy.py", "src/copy.py"),
         ("sed -i '1i import decimal' src/orders.py; git mv src/orders.py src/totals.py", "src/totals.py"),
-        (r"sed -i 's/^/\t/; s/$/\r/' src/totals.py", "src/totals.py"),
+        (r"sed -i 's/^/\t/; s/$/\r/; 1s/^/\xef\xbb\xbf/' src/totals.py", "src/totals.py"),
     ):
         sh(desk, script)
         assert written(desk, name) == BOTH, script
@@ -127,6 +128,50 @@ def test_a_turn_does_not_get_the_lines_that_it_only_brings_in(desk, before, scri
     sh(desk, before)
     turn(desk, f"{script}; {CENTS}")
     assert written(desk) == ROUND
+
+
+def test_a_turn_under_way_has_its_lines_and_not_those_typed_between_its_calls(desk):
+    agent = desk.agent().begin("Round the totals to cents.")
+    call(desk, agent, CENTS, agent.edit_call("src/orders.py"))
+    assert written(desk) == ROUND
+    sh(desk, THEIRS)
+    call(desk, agent, MEMBERS, agent.edit_call("src/orders.py"))
+    agent.stop()
+    assert written(desk) == {"Round": BOTH["Round"] + BOTH["Add"]}
+    assert [file.sure for file in service.turns(desk.scope)[0].files] == [False]
+
+
+def test_two_sessions_that_take_turns_at_one_file_keep_their_own_lines(desk):
+    first, second = desk.agent().begin("Round the totals."), desk.agent("codex").begin("Add a discount.")
+    call(desk, first, "echo 'def cents(amount):' >> src/orders.py")
+    call(desk, second, MEMBERS)
+    call(desk, first, "sed -i '/def cents/a\\    return round(amount * 100)' src/orders.py")
+    first.stop(), second.stop()
+    assert written(desk) == BOTH
+
+
+def test_a_file_of_another_worktree_and_a_line_as_a_link_gives_it(desk):
+    turn(desk, "echo 'retries = 3' > 'src/a b:3.py'; git add src; git commit -qm x")
+    sh(desk, "git worktree add -q .trees/side")
+    for place in ("a b:3.py", "a b:3.py:1", "a b:3.py#L1-L1", "../.trees/side/src/a b:3.py:1"):
+        desk.settle()
+        assert [each.lines for each in why.of(desk.scope, place, f"{desk.repo}/src")] == [[(1, 1)]], place
+
+
+def test_a_private_turn_does_not_get_the_request_of_a_shared_one_beside_it(desk, colleague):
+    agent = turn(desk, CENTS)
+    turn(desk, f"{MEMBERS}; git commit -qam x", "Add a discount for members.", agent)
+    (whole,) = reasons(desk, "src/orders.py")
+    arranging.split(desk.scope, tasks.find_task(desk.scope, whole.task), None, "")
+    desk.settle()
+    tasks.share(desk.scope, tasks.find_task(desk.scope, whole.task))
+    ana = colleague("ana")
+    desk.query("UPDATE members SET role = 'reader' WHERE name = 'ana' RETURNING 1")
+    texts = [each.requests[0].text for each in reasons(ana, "src/orders.py")]
+    assert texts == ["Round the totals to cents.", None]
+    desk.query("UPDATE members SET removed_at = now() WHERE name = 'ana' RETURNING 1")
+    with pytest.raises(ControlplaneError, match="not a member"):
+        why.of(ana.scope, "src/orders.py", str(ana.repo))
 
 
 def test_a_copy_and_an_ignored_file_have_no_author(desk):
@@ -268,7 +313,7 @@ def test_a_place_that_cannot_be_asked_about_is_refused(scope, place, cause):
 def test_through_the_installed_hooks(user):
     agent = turn(user, CENTS)
     assert not any(agent.shell(f"controlplane {each}").stopped for each in ("why src/orders.py:3", "report"))
-    (found,) = eventually(lambda: json.loads(user.cli("why", "src/orders.py", "--json")))
+    (found,) = user.json("why", "src/orders.py")
     assert found["title"].startswith("Round the totals")
     assert "Dev with claude" in user.cli("why", "src/orders.py")
     assert "No agent" in user.cli("why", "README.md")

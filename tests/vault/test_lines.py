@@ -17,7 +17,7 @@ CHECK = """ import os
 +  }
 +  return null;
 +}
-+
+.
  function total(order) {
    return order.lines.reduce(add, 0);
  }"""
@@ -44,6 +44,14 @@ CASES = {
     "imports, though their file is gone": (
         "+import os\n+import sys\n+from collections import OrderedDict, defaultdict",
         {"b": f" import os\n import sys\n from collections import OrderedDict, defaultdict\n{OTHER}"},
+    ),
+    "other quotes and a trailing comma": (
+        "+NAMES = [\n+    'first of them',\n+    'second'\n+]",
+        {"a": '+NAMES = [\n+  "first of them",\n+  "second",\n+]'},
+    ),
+    "blank lines at the edges and within": (
+        " first = 1\n+\n+def total(order):\n+\n+    return sum(order)\n+\n last = 2",
+        {"a": " first = 1\n \n+def total(order):\n+\n+    return sum(order)\n \n last = 2"},
     ),
     "a blank line that has a twin": (
         "+first_total = compute(first)\n+\n second_total = compute(second)",

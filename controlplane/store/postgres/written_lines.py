@@ -58,11 +58,16 @@ def like(
     ).fetchall()
 
 
-def asked(db: Connection, project: str, author: str, session: str, at: datetime) -> Row:
-    """The `person` of a turn, and its `request` if the caller may see it and the archive still has it."""
+def asked(db: Connection, project: str, task: str, author: str, session: str, at: datetime) -> Row:
+    """The `person` of a turn, and its `request` if the caller may see it and the archive still has it.
+
+    The nearest request that the caller may see can be that of another task, which is not given.
+    """
     return db.execute(
-        """SELECT (SELECT text FROM request_of_turn(%(project)s, %(session)s, %(at)s)) AS request,
+        """SELECT (SELECT text FROM visible_events WHERE project_id = %(project)s AND task_id = %(task)s
+                       AND id = (SELECT id FROM request_of_turn(%(project)s, %(session)s, %(at)s))
+               ) AS request,
                coalesce((SELECT name FROM members WHERE (project_id, login) = (%(project)s, %(author)s)),
                         %(author)s) AS person""",
-        {"project": project, "author": author, "session": session, "at": at},
+        {"project": project, "task": task, "author": author, "session": session, "at": at},
     ).fetchall()[0]

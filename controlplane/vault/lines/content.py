@@ -1,4 +1,4 @@
-"""Lines as `why` compares them: without white space, and by how much each one tells."""
+"""Lines as `why` compares them: without their formatting, and by how much each one tells."""
 
 from __future__ import annotations
 
@@ -43,7 +43,8 @@ def split(data: bytes | None) -> list[str] | None:
 
 
 def bare(line: str) -> str:
-    return "".join(line.split())
+    """Without what a formatter changes within a line."""
+    return "".join(line.split()).replace("'", '"').removesuffix(",")
 
 
 def weight(line: str) -> int:

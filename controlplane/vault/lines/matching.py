@@ -35,6 +35,7 @@ class Text:
         self.path = content.hashed(key, path)
         self.lines = [EDGE, *(content.hashed(key, content.concealed(line)) for line in lines), EDGE]
         self.weights = [0, *map(content.weight, lines), 0]
+        self.blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
         self.seeds = content.seeds(self.lines, self.weights)
         self.counts = Counter(self.lines)
         self._sums = [0, *accumulate(self.weights)]
@@ -126,11 +127,15 @@ def _go_together(text: Text, sure: Run, run: Run) -> bool:
 
 
 def _written(text: Text, writing: Writing, run: Run) -> list[int]:
-    """A blank line or a brace at the end of a run needs a line of the turn's beside it, and no twin."""
+    """A brace at the end of a run needs a line of the turn's beside it, and no twin.
+
+    A blank line needs the turn's lines on both sides: beside an insertion, nobody can tell whose it is.
+    """
     places, lines = range(run.here, run.here + run.size), text.lines
     own = {n for n in places if n - run.here + run.there in writing.written and lines[n] != EDGE}
     worded = [n for n in places if text.weights[n] or lines[n] == EDGE]
     for inner, outer in ((worded[0], places[0] - 1), (worded[-1], places[-1] + 1)):
         loose = range(min(inner, outer) + 1, max(inner, outer))
         own -= {n for n in loose if inner not in own or lines[n] == lines[outer]}
-    return sorted(own)
+    parts = ([n for n in stretch if n not in text.blank] for stretch in content.stretches(own))
+    return [n for part in parts if part for n in range(part[0], part[-1] + 1)]

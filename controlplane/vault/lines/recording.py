@@ -22,14 +22,24 @@ UNENDING_SECONDS = 3600  # a client that crashed never reports a turn's end
 _PROGRESS = "written lines"  # the last change that was seen, and the turns that wait
 
 
-def record(scope: ProjectScope) -> bool:
-    """One turn. It is sent again, whole, when a late subagent adds to it or a rewind takes from it."""
+def catch_up(scope: ProjectScope, root: str) -> None:
+    """For somebody who asks now: a turn that is under way counts as far as it has come."""
+    from controlplane.vault.snapshots import taking
+
+    if (tree := stored.find(scope.journal, root)) and turns.recent_calls(scope.journal, tree.id):
+        taking.take_pending(scope, stored.request(scope.journal, root))
+    while record(scope, patience=0):
+        pass
+
+
+def record(scope: ProjectScope, patience: float = UNENDING_SECONDS) -> bool:
+    """One turn. It is sent again, whole, when it gains a change or a rewind takes from it."""
     journal, project = scope.journal, scope.project.id
     with locked(scope.home.path / f"locks/lines-{project}"):
         seen, waiting = cache.get(journal, project, _PROGRESS, (0, []))
         seen, changed = written_lines.turns_changed(journal, project, seen)
         found = [t for n in sorted({*waiting, *changed}) for t in turns.where(journal, number=n, kind=TURN)]
-        due = [each for each in found if each.ended != OPEN or each.began < time.time() - UNENDING_SECONDS]
+        due = [each for each in found if each.ended != OPEN or each.began < time.time() - patience]
         rows = _rows(scope, due[0]) if due else []
         left = [each.number for each in found if each not in due[:1]]
         if rows:

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from controlplane.core.git import Git
@@ -22,6 +22,7 @@ from controlplane.vault.snapshots import objects, service
 
 MAX_FILES = 200
 MAX_READ = 8_000_000  # bytes for a turn
+MAX_STEPS = 20  # of a file that somebody else changed too
 MAX_SECONDS = 60
 
 
@@ -35,13 +36,13 @@ class File:
 
 
 def of_turn(scope: ProjectScope, turn: Turn, root: str) -> list[File]:
-    """Files that git ignores, and those in which somebody else may have had a hand, are left out."""
+    """Files that git ignores, and changes in which somebody else may have had a hand, are left out."""
     # A worktree may be removed as its turn ends. Its commits are still in the clone.
     place = root if os.path.isdir(root) else next(iter(scope.project.roots()), root)
     git, deadline = Git(place), time.monotonic() + MAX_SECONDS
     changes = [each for each in service.net(scope, turn.number) if within(each.path, root)]
     changes = _without_copies(scope, turn, _not_ignored(git, root, changes))
-    files = list(_read(scope, root, changes))
+    files = list(_read(scope, root, changes, turns.changes(scope.journal, turn.number)))
     disown_moved(files)
     if files := [file for file in files if file.written]:
         moves = (each for each in turns.changes(scope.journal, turn.number) if each.what == What.REF)
@@ -109,24 +110,47 @@ def _without_copies(scope: ProjectScope, turn: Turn, changes: list[Change]) -> l
     ]
 
 
-def _read(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[File]:
-    """The smallest first, so that a generated file does not crowd out the others."""
-
-    def sides(change: Change) -> list[Version]:
-        return [each for each in (change.before, change.after) if each]
-
+def _read(scope: ProjectScope, root: str, changes: list[Change], steps: list[Change]) -> Iterator[File]:
+    """The smallest first, so that a generated file does not crowd out the others. `steps` add up to them."""
     chosen, size = list[Change](), 0
-    for change in sorted(changes, key=lambda each: (not each.after, sum(v.size for v in sides(each)))):
-        if sides(change) and all(v.kind == FILE and v.blob and v.size <= MAX_BYTES for v in sides(change)):
-            size += sum(v.size for v in sides(change))
+    for change in sorted(changes, key=lambda each: (not each.after, sum(v.size for v in _sides(each)))):
+        if _is_readable(change):
+            size += sum(v.size for v in _sides(change))
             if size <= MAX_READ and len(chosen) < MAX_FILES:
                 chosen.append(change)
-    contents = iter(list(objects.read(scope.home, (each for change in chosen for each in sides(change)))))
-    for change in chosen:
+    for change, file in _compared_all(scope, root, chosen):
+        if change.undone:
+            file.written = set()
+        elif change.doubt:
+            own = [
+                c for c in steps if (c.what, c.path) == (What.FILE, change.path) and not (c.doubt or c.undone)
+            ]
+            parts = _compared_all(scope, root, [*filter(_is_readable, own)][-MAX_STEPS:])
+            file.written &= {place for _, part in parts for place in _places_in(file, part)}
+        yield file
+
+
+def _sides(change: Change) -> list[Version]:
+    return [each for each in (change.before, change.after) if each]
+
+
+def _is_readable(change: Change) -> bool:
+    sides = _sides(change)
+    return bool(sides) and all(each.kind == FILE and each.blob and each.size <= MAX_BYTES for each in sides)
+
+
+def _compared_all(scope: ProjectScope, root: str, changes: list[Change]) -> Iterator[tuple[Change, File]]:
+    contents = iter(list(objects.read(scope.home, (each for change in changes for each in _sides(change)))))
+    for change in changes:
         old, new = (content.split(next(contents)) if v else [] for v in (change.before, change.after))
         if old is not None and new is not None:
-            file = compared(os.path.relpath(change.path, root), old, new)
-            yield replace(file, written=set()) if change.doubt or change.undone else file
+            yield change, compared(os.path.relpath(change.path, root), old, new)
+
+
+def _places_in(file: File, step: File) -> Iterator[int]:
+    """Where the lines that an earlier step wrote have come to stand."""
+    for then, now, size in SequenceMatcher(None, step.after, file.after).get_matching_blocks():
+        yield from (now + n for n in range(size) if then + n in step.written)
 
 
 def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:

@@ -46,7 +46,7 @@ def one(visit: Visiting, id: TaskId, turn: str, page: PageNumber = 1) -> Respons
     if len(found) != 1 or len(turn) < rewinding.MIN_ID or (found[0].kind, found[0].task) != (TURN, id):
         return visit.page("turn", 404, review=None, **common)
     (shown,) = review.of(scope, found)
-    files = shown.files[(page - 1) * PAGE_FILES :][:PAGE_FILES]
+    files = shown.changed.files[(page - 1) * PAGE_FILES :][:PAGE_FILES]
     return visit.page(
         "turn",
         review=shown,

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 
 from controlplane.admin import why
 from controlplane.core.errors import ControlplaneError, UnreachableError
+from controlplane.core.paths import within
 from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.store.scope import Scope
@@ -58,9 +59,7 @@ def _answer(scope: Scope, place: str) -> dict[str, Any]:
         for first, last in request.lines
         for number in range(first, last + 1)
     }
-    is_withheld = any(
-        claim.zone.rule.mode == Mode.NO_ACCESS for claim in Watch(scope, root).covering(f"{root}/{path}")
-    )
+    is_withheld = _is_no_access(scope, f"{root}/{path}")
     runs = [
         Run([(n, "" if is_withheld else _text(lines[n - 1])) for n in numbers], *author)
         for author, numbers in groupby(shown if reasons else (), lambda number: authors.get(number, ()))
@@ -76,6 +75,13 @@ def _answer(scope: Scope, place: str) -> dict[str, Any]:
         "around": AROUND,
         "is_withheld": is_withheld,
     }
+
+
+def _is_no_access(scope: Scope, path: str) -> bool:
+    """An agent may be driving the browser. One worktree may lie inside another."""
+    roots = (each for each in {root_of(scope), *scope.project.roots()} if within(path, each))
+    claims = (claim for root in roots for claim in Watch(scope, root).claims if claim.zone.covers(path))
+    return any(claim.zone.rule.mode == Mode.NO_ACCESS for claim in claims)
 
 
 def _text(line: str) -> str:

@@ -1,10 +1,9 @@
 """A task's turns and their diffs. The commands that the pages offer are run as they are copied."""
 
-import html
-import os
 import re
 import shlex
 import subprocess
+from contextlib import chdir
 
 import pytest
 
@@ -17,6 +16,7 @@ from controlplane.vault.snapshots import hooks, objects
 from controlplane.web import turns as pages
 from tests.admin.test_why import CENTS, MEMBERS, sh, turn
 from tests.vault.snapshots.support import git, rewind
+from tests.web.pasting import offered
 from tests.web.support import MARKUP
 
 
@@ -37,15 +37,13 @@ def latest(site, desk, query=""):
     return site.get(site.get(path).links(f"{path}/")[0] + query)
 
 
-def commands(page):
-    return [html.unescape(each) for each in re.findall(r"<code>([^<]*)</code><button", page.html)]
-
-
 def paste(line):
-    words = shlex.split(line)
-    if words[0] == "cd":
-        os.chdir(words[1])
-    return rewind("--yes", *words[words.index("rewind") + 1 :])
+    """As a shell reads it."""
+    script = f'controlplane() {{ printf "%s\\0" "$PWD" "$@"; }}; {line}'
+    folder, command, *words = subprocess.check_output(["bash", "-c", script], text=True).split("\0")[:-1]
+    assert command == "rewind"
+    with chdir(folder):
+        return rewind("--yes", *words)
 
 
 def test_turns_are_rewound_and_redone_by_their_commands(site, desk):
@@ -57,13 +55,35 @@ def test_turns_are_rewound_and_redone_by_their_commands(site, desk):
     assert "Take back this turn and its session's 1 later turn" in page.text
     assert "<ins>def discount(amount):</ins>" in latest(site, desk).html
 
-    paste(commands(page)[1])
+    paste(offered(page)[1])
     assert (desk.repo / "src/orders.py").read_text() == before
     page = site.get(path)
     assert page.html.count(">rewound<") == 2 and "Take back this turn" not in page.text
-    paste(commands(page)[0])
+    paste(offered(page)[0])
     assert (desk.repo / "src/orders.py").read_text() == after
     assert "rewound" not in site.get(path).text
+
+
+def test_a_rewind_of_one_file_or_one_cut_short_is_told_apart(site, desk):
+    turn(desk, f"{CENTS}; echo new > new.py")
+    path = address(desk)
+    rewind("--yes", "--", "new.py")
+    page = site.get(path)
+    assert "partly rewound" in page.text and "Take back the rest" in page.text and len(offered(page)) == 2
+    stored.update(desk.scope.journal, stored.where(desk.scope.journal)[0].number, state=stored.BEGUN)
+    page = site.get(path)
+    assert "was interrupted" in page.text
+    paste(*offered(page))
+    paste(offered(site.get(path))[0])
+    assert "def cents" not in (desk.repo / "src/orders.py").read_text()
+
+    rewind("--redo", "--yes")
+    diff = site.get(path).links(f"{path}/")[0]
+    assert "def cents" in site.get(diff).text
+    rules.protect(desk.scope, "src", mode=Mode.NO_ACCESS)
+    turn(desk, "true")
+    text = site.get(diff).text
+    assert "no copy: no-access" in text and "def cents" not in text
 
 
 def test_every_kind_of_file_has_a_bounded_diff(site, desk):
@@ -101,7 +121,7 @@ def test_every_kind_of_file_has_a_bounded_diff(site, desk):
         assert [each for each in wanted if each not in files[name]] == [], name
     assert [name for name, text in files.items() if " open>" not in text] == [".env"]
     assert "hush" not in page.html and "root:" not in page.html and len(page.html) < 80_000
-    wide, long = (each for each in commands(page) if "--diff" in each)
+    wide, long = offered(page, "--diff")
     assert paste(wide).endswith(",2000\n") and "+29999x\n" in paste(long)
 
 
@@ -117,6 +137,7 @@ def test_turns_and_files_are_paged_and_a_poll_runs_no_git(site, desk, monkeypatc
     assert "only 45 files" in latest(site, desk, "?page=4").text
 
     monkeypatch.setattr(subprocess, "Popen", None)
+    monkeypatch.setattr(stored, "changes", None)  # nor does it read the changes again
     for each in (path, *first.links(f"{path}/")):
         assert "Also these." in site.get(each, X_Live="1").text
 
@@ -137,12 +158,11 @@ def test_a_turn_of_another_worktree_is_rewound_there(site, desk):
     turn(desk, f"echo parquet > {shlex.quote(str(other))}/src/export.py", agent=agent)
     page = site.get(address(desk))
     assert "another worktree" in page.text and (other / "src/export.py").exists()
-    paste(*commands(page))
+    paste(*offered(page))
     assert not (other / "src/export.py").exists()
-    os.chdir(desk.repo)
     git(desk.scope, "worktree", "remove", "--force", str(other))
     page = latest(site, desk)
-    assert "which is gone" in page.text and "<ins>" in page.html and commands(page) == []
+    assert "which is gone" in page.text and "<ins>" in page.html and offered(page) == []
 
 
 def test_a_turn_that_is_under_way_lost_or_pruned_says_so(site, desk):
@@ -173,7 +193,7 @@ def test_snapshots_that_are_switched_off_are_named(site, desk):
     desk.scope.home.settings.write_text("embeddings = false\nsnapshot_total_mb = 0\n")
     turn(desk, CENTS)
     page = site.get(address(desk))
-    assert "Snapshots are switched off" in page.text and commands(page) == []
+    assert "Snapshots are switched off" in page.text and offered(page) == []
 
 
 def test_turns_follow_their_request_when_a_task_is_split(site, desk):

@@ -234,6 +234,13 @@ def changes(journal: Journal, turn: int) -> list[Change]:
     return [*map(_change, journal.rows("SELECT * FROM turn_changes WHERE turn = ? ORDER BY id", (turn,)))]
 
 
+def changes_stamp(journal: Journal, turn: int) -> tuple[float, ...]:
+    """Differs once a change of the turn is added, dropped, settled, rewound or deprived of its copy."""
+    statement = """SELECT total(id), total(id * undone), total(length(what || before || after || doubt)),
+                       total(what = 'kept') FROM turn_changes WHERE turn = ?"""
+    return tuple(journal.rows(statement, (turn,))[0])
+
+
 def kept(journal: Journal, tree: int) -> list[Change]:
     statement = """SELECT c.* FROM turn_changes AS c INDEXED BY turn_changes_kept
                    CROSS JOIN turns ON number = turn WHERE what = 'kept' AND tree = ?"""

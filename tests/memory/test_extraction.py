@@ -57,7 +57,11 @@ def endpoint(scope):
         (DECISION, "decision"),
         ("Decision: keep a queue for each paying tenant.", "decision"),
         ("`send_mail` deliberately skips retries because the provider bills each attempt.", "decision"),
+        ("The exporter uses cursors rather than offsets because rows arrive during a run.", "decision"),
+        ("We don't want to charge a card while the warehouse is confirming the stock count.", "decision"),
         ("SQLite ignores foreign keys unless each connection sets the pragma.", "note"),
+        ("The Acme Billing API rejects amounts with more than two decimals.", "note"),
+        ("`git stash` doesn't save untracked files without a flag.", "note"),
     ],
 )
 def test_reasons_and_the_quirks_of_tools_are_found(said, kind):
@@ -71,6 +75,10 @@ def test_reasons_and_the_quirks_of_tools_are_found(said, kind):
         "If we decided to drop it, the tests would change.",
         "I'll use the existing helper, since it handles paging and retries.",
         "Root cause: the cache key leaves out the tenant's id.",
+        "The Stripe handler doesn't validate the signature header.",
+        "If Redis rejects the write, the upload queue stalls for good.",
+        "Docker doesn't need another rebuild for the frontend assets.",
+        "The exporter uses cursors rather than offsets because the paging helper is unused.",
         "I chose this over the other one because lookups get quicker.",
         "We decided to skip the flaky upload test for now because staging is down.",
         f"```\n{DECISION}\n```",
@@ -105,6 +113,9 @@ def test_corrections_are_kept_word_for_word(said, kind):
         "We need to mend the login test because CI is red.",
         "Always check line 40 of the log.",
         "No, thanks.",
+        "no, we dropped the older buttons on purpose",
+        "Let's use a table for the monthly totals.",
+        "The badge should never overlap the avatar. " + "It sits in the corner of each card. " * 12,
         "No, don't push it yet.",
         "Never mind, go on with the rest.",
         "Why do we never retry?",
@@ -128,16 +139,29 @@ def test_an_error_is_paired_with_the_step_that_cured_it():
 
 
 def test_a_choice_needs_its_subject():
-    said, asked = "ok, let's switch to kebab-case", "Which casing suits the public routes?"
+    said, asked = (
+        "ok, let's have kebab-case, the gateway lowers every path",
+        "Which casing suits the public routes?",
+    )
     assert found(turn("request", said)) == []
     assert found(turn("request", asked), turn("request", said)) == [("decision", f"{asked} Decided: {said}")]
-    for vague in ("Let's go with option 2.", "Let's use the stub for now.", "Let's use that."):
+    for vague in (
+        "Let's go with option 2.",
+        "Let's switch to kebab-case.",
+        "Let's use the stub for now.",
+        "Let's use that.",
+    ):
         assert found(turn("request", asked), turn("request", vague)) == []
 
 
 def test_an_answer_about_the_product_is_a_decision():
     asked, answer = "How should expired coupons behave at checkout?", "Reject (Recommended)\n\n[Show why]"
-    assert found(turn("answer", answer, asked)) == [("decision", f"{asked} Decided: Reject: Show why")]
+    plan = turn("plan", "# SHOP-12: Coupon rules\n")
+    assert found(turn("answer", answer, asked), plan) == [
+        ("decision", f"Coupon rules: {asked} Decided: Reject: Show why")
+    ]
+    assert found(turn("answer", answer, asked)) == []  # too few words to tell the subject
+    assert found(turn("answer", "I had another idea about vouchers", asked), plan) == []
     assert found(turn("answer", "Yes", "Should I commit the coupon handler and its tests?")) == []
 
 
@@ -146,6 +170,52 @@ def test_an_approved_plan_gives_its_reasons_and_not_its_steps():
     plan = f"# Plan: Invoice export\n## Steps\n1. Add `export()` to billing.py.\n## Decisions\n- {reason}\n"
     assert found(turn("plan", plan, failed=False)) == [("decision", f"Invoice export: {reason}")]
     assert found(turn("plan", plan)) == []
+
+
+@pytest.mark.parametrize(
+    ("section", "note"),
+    [
+        (
+            "## Design decisions\n- **Polling over webhooks** — most customers sit behind a firewall.",
+            "Polling over webhooks — most customers sit behind a firewall.",
+        ),
+        (
+            "## Decisions\n### 1. Rounding\nInvoice totals round once. Rounded lines would drift by cents.",
+            "Rounding: Invoice totals round once. Rounded lines would drift by cents.",
+        ),
+        (
+            "## Decisions\n- Format: plain CSV, not Excel\n- Icon: disk\n- No nightly e-mail job",
+            "Format: plain CSV, not Excel. No nightly e-mail job.",
+        ),
+        (
+            "## Known limitation\nRefunds made during an export are missed. They show up in the next period.",
+            "Known limitation: Refunds made during an export are missed. They show up in the next period.",
+        ),
+        (
+            "## Steps\n1. Stream the invoice rows in pages. This avoids holding a whole year in memory.",
+            "Stream the invoice rows in pages. This avoids holding a whole year in memory.",
+        ),
+        (
+            "## Context\n**A failed upload must never block billing** — see line 80.",
+            "A failed upload must never block billing",
+        ),
+        ("## Context\n### Speed\nLarge exports crawl because each invoice row opens its own connection.", ""),
+        ("## Steps\n1. Add a `busy` flag to the export dialog to prevent double clicks on submit.", ""),
+        ("## Steps\n1. Drop the totals column from the ledger view, since the report is no longer sent.", ""),
+        ("## Out of scope\n- Currency conversion for foreign invoices — left for a later release cycle.", ""),
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_plans_headings_tell_what_will_last(section, note, newline):
+    plan = turn("plan", f"# Invoice export\n{section}\n".replace("\n", newline), failed=False)
+    assert found(plan) == ([("decision", f"Invoice export: {note}")] if note else [])
+
+
+def test_a_tool_is_known_by_how_the_session_spells_it():
+    quirk = "Mailwren truncates subject lines after eighty bytes."
+    assert found(turn("message", quirk)) == []
+    assert found(turn("message", f"Receipts go out through Mailwren. {quirk}")) == [("note", quirk)]
+    assert found(turn("message", f"Receipts go out through Mailwren, our `Mailwren` class. {quirk}")) == []
 
 
 @pytest.mark.parametrize("moment", [Moment.BEFORE_COMPACT, Moment.END])
@@ -170,8 +240,8 @@ def test_extracted_items_are_unconfirmed_and_never_come_back(scope, moment):
     [
         (
             "request",
-            "no, we dropped the legacy importer on purpose",
-            "we dropped the legacy importer on purpose",
+            "no, we dropped legacy_import.py on purpose",
+            "we dropped legacy_import.py on purpose",
         ),
         ("request", "Oh, and never log e-mail addresses.", "Never log e-mail addresses."),
         (
@@ -181,13 +251,18 @@ def test_extracted_items_are_unconfirmed_and_never_come_back(scope, moment):
         ),
         (
             "request",
-            "ok let's update the guide and make sure that deploys must stay manual since they cost money",
+            "ok let's update AGENTS.md and make sure that deploys must stay manual since they cost money",
             "deploys must stay manual since they cost money",
         ),
         (
             "message",
             "Root cause: `load` needs a cascade, but SQLite ignores foreign keys unless a pragma is set.",
             "SQLite ignores foreign keys unless a pragma is set.",
+        ),
+        (
+            "message",
+            "The job failed because MySQL doesn't roll back schema statements, so I split the migration.",
+            "MySQL doesn't roll back schema statements.",
         ),
     ],
 )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +11,9 @@ from controlplane.memory import relevance
 
 Turn = Mapping[str, Any]
 
-MAX_SENTENCE = 400
 REASON = (
-    r"\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|otherwise|so (?:we|it|they))\b"
+    r"(?:\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|otherwise|so (?:we|it|they))"
+    r"|(?:, |— |\bthis )(?:avoid|prevent)(?:s|ing)|(?<!, )\bso(?= (?:\S+ ){1,4}(?:do(?:es)?n't|never) ))\b"
 )
 
 # A word that points at something which only the session knows.
@@ -32,17 +31,21 @@ _PASSES = (
     r"\b(?:for now|(?<!from )now|just (?:added|made|did|ran)|this time|today|yesterday|current(?:ly)?"
     r"|temporar(?:y|ily)|never ?mind|still|already|(?:not|n't)\b.{0,40}\byet|at the moment|so far|earlier"
     r"|not sure|don't (?:know|think|see|care)|maybe|perhaps|might|probably|likely|seems?|i guess|whether"
-    r"|lines? \d+|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}|(?:the|your|my) (?:pr|changes?|plan|fix|diff))\b"
+    r"|lines? ~?\d+|(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}|(?:the|your|my) (?:pr|changes?|plan|fix|diff))\b"
     r"|#\d|\.\w{1,4}:\d|/(?:Users|home|tmp|var/folders)/.*/|[?:]\W*$"
+)
+# An agent's words about its own work, or to the person.
+_NARRATION = (
+    r"^(?:let me|let's|i'll|i will|i'm|i am|next|once|should|want me|would you|high|medium|low|p\d"
+    r"|added|verif\w+|check|test\w*:)\b|\b(?:i'd|you|your|could|sandbox|apply_patch"
+    r"|review(?:er)?s?|pre-?existing|the (?:old|new|previous|original))\b"
 )
 # What ties a person's sentence to the turn before: a yes or no, or an errand that the lasting part follows.
 _LEAD_IN = (
     r"^(?:(?:yes|yeah|yep|ok|okay|nope|nah|oh|h+m+|actually|and|but|so|also|fyi|btw|please)\b[ ,]+"
     rf"|(?:{FILLER}|wait)(?:[,!:]| -) )+"
-    r"|^let's (?:update|add|write|document)\b.*? (?:but|and) (?:make sure|remember|note) that "
+    r"|^(?:let's )?(?:update|add|write|document|note)\b.*?\.md (?:(?:but|and) (?:\w+ ){1,2})?that "
 )
-# A sentence that a few items complete.
-_SHORT_LIST = r"(?<=[\w`]):\n((?:[-*] [^\n]{1,100}\n){2,3})(?![-* ])"
 
 
 @dataclass(frozen=True)
@@ -62,26 +65,6 @@ class Finding:
         return text or self.text
 
 
-def sentences(text: str) -> Iterator[str]:
-    """Of an agent's Markdown, without code, quotations, tables and headings."""
-    prose = rx(r"(?s)```.*?(?:```|\Z)").sub("", text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    for line in rx(_SHORT_LIST).sub(_in_one_line, prose).splitlines():
-        if not line.lstrip().startswith((">", "|", "#")):
-            for sentence in rx(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+").split(plain(line)):
-                if 0 < len(sentence) <= MAX_SENTENCE:
-                    yield sentence
-
-
-def _in_one_line(listed: re.Match[str]) -> str:
-    return f": {'; '.join(map(plain, listed[1].strip().splitlines()))}\n"
-
-
-def plain(line: str) -> str:
-    """Without its bullet, emphasis and links' addresses."""
-    bare = rx(r"^\s*(?:[-*•]|\d+[.)])\s+|\[P\d\] ").sub("", line).replace("**", "")
-    return rx(r"\[([^\[\]]{1,200})\]\([^() ]{1,300}\)").sub(r"\1", bare).strip()
-
-
 def lasts(text: str) -> bool:
     return not rx(_PASSES).search(text)
 
@@ -90,3 +73,9 @@ def stands_alone(text: str, least_words: int = 3) -> bool:
     """Whether a reader who never saw the session would know what it is about, next month too."""
     claim = rx(rf"{REASON}.*").sub("", text) or text  # its reason may point back at it
     return lasts(text) and not rx(_POINTS).search(claim) and len(relevance.words(text)) >= least_words
+
+
+def is_a_statement(text: str, least_words: int, *, pointing: bool = False) -> bool:
+    """Of an agent's words. With `pointing`, a later sentence may point at an earlier one."""
+    alone = len(relevance.words(text)) >= least_words if pointing else stands_alone(text, least_words)
+    return alone and not rx(_NARRATION).search(text)

@@ -1,91 +1,79 @@
-"""What an agent wrote that the code will not tell: why a choice was made, and how a tool misleads. Pure."""
+"""What an agent wrote that the code will not tell: why a choice was made, and what must not happen. Pure."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from controlplane.core.text import one_line
 from controlplane.language.words import rx
-from controlplane.memory.extraction.findings import REASON, Finding, Turn, plain, sentences, stands_alone
+from controlplane.memory import relevance
+from controlplane.memory.extraction import prose
+from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
+from controlplane.memory.extraction.quirks import Quirks
 
-_NARRATION = (
-    r"^(?:let me|let's|i'll|i will|i'm|i am|next|if|once|should|want me|would you|high|medium|low|p\d|add"
-    r"|added|verif\w+|check|test\w*:)\b|\b(?:i'd|you|your|could|skill|subagent|sandbox|apply_patch"
-    r"|review(?:er)?s?|pre-?existing|the (?:old|new|previous|original))\b"
+INTENDED = r"\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
+ALTERNATIVE = r"\b(?:instead of|rather than)\b|[,(] ?not \S|\b(?:chose|chosen|prefer\w*)\b.*\bover\b"
+OF_TESTS = r"\btest(?:s|ing)?\b|_test\b|\b(?:mock|assert|verif)\w*"
+TAKEN = r"\bdecisions\b(?! (?:to|needed|for you))"  # as a heading
+GLOSS = r"(?: —|\.)(?: \S+){5}"
+# A reason that is used up once the step is done.
+TIDYING = (
+    r"\b(?:no longer|unused|redundant|dead code|duplicat\w+|regressions?|not needed|no changes?|unchanged"
+    r"|confusion|churn|lint\w*|existing|(?:is|are|was|were) (?:being )?(?:removed|deleted|gone))\b"
 )
+
 _DECIDED = r"^(?:design )?decision\s*[:—-]"
 _CHOSE = r"^(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|chosen|opted|settled on|went with)\b"
-_INTENDED = r"\b(?:deliberately|intentionally|on purpose|by design)\b"
-_ALTERNATIVE = r"\b(?:instead of|rather than)\b|[,(] ?not \S|\b(?:chose|chosen|prefer\w*)\b.*\bover\b"
-_DECISIONS = r"\b(?:decisions?|rationale|trade-?offs?|alternatives|rejected)\b|^why\b"
-# What the repository does not control, so that no fix in it makes the sentence untrue.
-_OUTSIDE = (
-    r"(?<![\w./`-])(?:(?-i:[\w-]+ v\d[\d.]*|[A-Z]\w+ (?:CLI|API|SDK|Code|UI))|go-\w+|docker"
-    r"|git(?:hub|lab)?(?! (?:history|hooks?|log|diff|repo\w*)\b)"
-    r"|kubernetes|npm|pnpm|yarn|node(?:\.js)?|bun|pip|cargo|gradle|postgres\w*|mysql|sqlite|redis|s3|aws"
-    r"|stripe|macos|windows|linux|bash|zsh|safari|chrome|firefox|react|django|rails|vite|webpack|jest|pytest"
-    r"|cobra|(?:the )?(?:\w+ )?(?:library|driver|framework|sdk))(?![\w/-]|\.\w)"
+_SETTLED = r"\b(?:use[sd]|ke(?:pt|eps)|stays?|remains?|lives?)\b"
+_WEIGHS = r"\b(?:(?:avoid|prevent|break)s|would|simpler|safer|cheaper|too)\b|, so \w|\w over \w"
+_BOUND = (
+    r"\bbecause (?:the )?`[^`]+`(?: \w+)? (?:can't|cannot|must not|may not) (?:import|depend|call|be)\b"
+    r"|`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come|not)\b"
 )
-_LIMIT = (
-    r"(?:(?:doesn't|does not|don't|do not|won't|can't|cannot) (?:\w+ly )?"
-    r"(?:work|support|respect|hono(?:u)?r|handle|persist|follow|preserve|allow|fire|expose|provide|send"
-    r"|accept|report|read|resolve|expand)"
-    r"|silently \w+s|ignores|rejects|only (?:supports|accepts|allows|fires|reads)|has a (?:known )?bug"
-    r"|(?:incorrectly|wrongly) \w+s|uses? (?:a )?different)\b"
-)
-_MISLEADS = rf"{_OUTSIDE}(?:'s)?(?: [^\s,;:—]+){{0,3}} {_LIMIT}"
-_BREAKS = r"\b\w+ing \S*[`._]\S*(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!.*\b(?:tests?|build)\b)"
-_BOUND = r"\bbecause (?:the )?`[^`]+`(?: \w+)? (?:can't|cannot|must not|may not) (?:import|depend|call|be)\b"
-_CAUSE = r"^(?:the )?root cause(?: is| was|:)(?: that)? "
-_SYMPTOM = r"^.{0,80}?\b(?:fail\w*|broken|(?:problem|issue|bug) (?:is|was)) (?:because|that) "
-_BEFORE_THE_FIX = r"^[^,]*`[^,]*, but (?:actual(?:ly)?,? |in fact,? )?"  # what our own code assumed
+_FORBIDS = r"\b(?:(?:should|must) never|must not|we (?:should(?:n't| not)|(?:don't|do not) want to))\b"
 
 
-def in_reply(turn: Turn) -> Iterator[Finding]:
-    for each in sentences(turn["text"]):
-        argued = rx(REASON).search(each) and rx(f"{_CHOSE}|{_INTENDED}|{_BOUND}").search(each)
-        if (argued or rx(_DECIDED).match(each)) and _is_a_statement(each, 4):
-            yield Finding("decision", each, turn)
-        elif lesson := _lesson(each):
-            yield Finding("note", lesson, turn)
-
-
-def in_plan(turn: Turn) -> Iterator[Finding]:
-    """An approved plan's steps end up in the code. Its reasons, and what it found out, do not."""
-    parts = rx(r"(?m)^#{1,6} +(.*)$").split(rx(r"(?s)```.*?(?:```|\Z)").sub("", turn["text"]))
-    for heading, body in zip(["", *parts[1::2]], parts[::2], strict=True):
-        said = list(sentences(body))
-        remedy = next((each for each in said if rx(r"fix: ").match(each) and stands_alone(each)), "")
-        for each in said:
-            if lesson := _lesson(each):
-                yield Finding("fix" if remedy else "note", f"{lesson} {remedy}".strip(), turn)
-            elif (
-                rx(REASON).search(each)
-                and (rx(_DECISIONS).search(heading) or rx(f"{_ALTERNATIVE}|{_INTENDED}").search(each))
-                and _is_a_statement(each, 5)
-            ):
-                yield Finding("decision", f"{topic(turn)}{each}", turn)
-        if remedy and rx(_OUTSIDE).search(body):
+def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:
+    """A reply has no title to give a subject, so each note must name its own."""
+    for heading, _, body in prose.sections(turn["text"]):
+        for said in prose.paragraphs(body):
+            item = passage(said) if rx(TAKEN).search(heading) else ""
+            if is_weighed(item) and relevance.names(item) and not rx(OF_TESTS).search(item):
+                yield Finding("decision", item, turn)
             for each in said:
-                if rx(_CAUSE).match(each) and rx(_LIMIT).search(each) and _is_a_statement(each, 5):
-                    yield Finding("fix", f"{each} {remedy}", turn)
+                if (_is_a_choice(each) and is_a_statement(each, 4)) or is_a_principle(each, 7):
+                    yield Finding("decision", each, turn)
+                elif quirk := quirks.in_sentence(each):
+                    yield Finding("note", quirk, turn)
 
 
-def topic(plan: Turn) -> str:
-    """Its title, to put before a sentence that takes its subject for granted."""
-    title = rx(r"(?m)^# +(?:(?:implementation )?plan\W+)?(.+)").search(plan["text"])
-    return f"{one_line(plain(title[1]), 100)}: " if title else ""
+def _is_a_choice(sentence: str) -> bool:
+    claim = rx(rf"{REASON}.*").sub("", sentence)
+    weighed = rx(ALTERNATIVE).search(claim) and rx(_SETTLED).search(claim)
+    chosen = weighed or rx(f"{_CHOSE}|{INTENDED}|{_BOUND}").search(sentence)
+    return bool(rx(_DECIDED).match(sentence) or (chosen and is_argued(sentence)))
 
 
-def _lesson(sentence: str) -> str:
-    """Without the day's symptom, or the mistake in the code, before it."""
-    if not rx(f"{_MISLEADS}|{_BREAKS}").search(sentence):
-        return ""
-    cause = rx(_BEFORE_THE_FIX).sub("", rx(f"{_CAUSE}|{_SYMPTOM}").sub("", sentence))
-    lesson = cause if rx(f"{_MISLEADS}|{_BREAKS}").search(cause) else sentence
-    lesson = lesson[0].upper() + lesson[1:] if rx(r"[a-z]+ing ", 0).match(lesson) else lesson
-    return lesson if _is_a_statement(lesson, 5) else ""
+def is_argued(text: str) -> bool:
+    reason = rx(rf"{REASON}(.*)").search(text)
+    return bool(reason and len(relevance.words(reason[1])) >= 2 and not rx(TIDYING).search(reason[1]))
 
 
-def _is_a_statement(sentence: str, least_words: int) -> bool:
-    return not rx(_NARRATION).search(sentence) and stands_alone(sentence, least_words)
+def is_weighed(item: str) -> bool:
+    """In a list of decisions, a reason often follows a dash or a full stop, with no "because"."""
+    return is_argued(item) or bool(rx(f"{ALTERNATIVE}|{_WEIGHS}").search(item) and rx(GLOSS).search(item))
+
+
+def is_a_principle(sentence: str, least_words: int) -> bool:
+    """What must not happen outlives the code that sees to it."""
+    forbids = rx(_FORBIDS).search(sentence) and not rx(OF_TESTS).search(sentence)
+    return bool(forbids) and is_a_statement(sentence, least_words)
+
+
+def passage(said: list[str]) -> str:
+    """The lasting start of a paragraph, whose later sentences may point at its first."""
+    text = ""
+    for each in said:
+        if not lasts(each) or len(text) + len(each) > prose.MAX_SENTENCE:
+            break
+        text = f"{text} {each}".strip()
+    return text if stands_alone(said[0], 2) and is_a_statement(text, 7, pointing=True) else ""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from controlplane.memory import relevance
-from controlplane.memory.extraction import fixes, reasons, said
+from controlplane.memory.extraction import fixes, plans, prose, quirks, reasons, said
 from controlplane.memory.extraction.findings import Finding, Turn
 
 MOST_FROM_PROMPTS = 20
@@ -20,9 +20,11 @@ def findings(turns: Sequence[Turn], *, by_a_person: bool = True) -> list[Finding
     """The best source first. `by_a_person` is False where a script wrote the prompts."""
     prompts: list[Finding] = []
     answers: list[Finding] = []
-    plans: list[Finding] = []
+    planned: list[Finding] = []
     replies: list[Finding] = []
     previous = ""
+    written = (turn["text"] for turn in turns if turn["kind"] in ("message", "plan"))
+    tools = quirks.Quirks(quirks.proper_names(each for text in written for each in prose.sentences(text)))
     for number, turn in enumerate(turns):
         match turn["kind"]:
             case "request" if by_a_person:
@@ -30,13 +32,13 @@ def findings(turns: Sequence[Turn], *, by_a_person: bool = True) -> list[Finding
                 previous = turn["text"]
             case "answer" if by_a_person:
                 plan = next((each for each in turns[number:] if each["kind"] == "plan"), None)
-                answers += said.in_answer(turn, reasons.topic(plan) if plan else "")
+                answers += said.in_answer(turn, plans.topic(plan) if plan else "")
             case "plan" if turn["failed"] is False:
-                plans += reasons.in_plan(turn)
+                planned += plans.in_plan(turn, tools)
             case "message":
-                replies += reasons.in_reply(turn)
+                replies += reasons.in_reply(turn, tools)
     kept = prompts[-MOST_FROM_PROMPTS:]
-    for source in (answers, plans, fixes.in_commands(turns), replies):
+    for source in (answers, planned, fixes.in_commands(turns), replies):
         kept += _fresh(source, kept)
     return kept
 

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from controlplane.core.text import one_line
 from controlplane.language.speech import own_sentences
 from controlplane.language.words import FILLER, rx
+from controlplane.memory import relevance
 from controlplane.memory.extraction.findings import REASON, Finding, Turn, lasts, stands_alone
+from controlplane.memory.extraction.prose import sentences
 
 MAX_PROMPT = 900  # characters of a person's own; more is a specification or a paste
+MAX_IMPERSONAL = 400  # in a longer prompt, "should never" mostly describes a feature or quotes a review
 MAX_QUESTION = 200
 
 _START = rf"(?:^|[,;:] | - )(?:{FILLER}[ ,]+){{0,4}}"
+_PERSONAL = r"\b(?:i|we|our|you|let's|please|from now on|going forward)\b|^(?:always|never|don't|do not)\b"
 _OBJECTION = (
     r"^(?:(?:no|nope|nah|wait|stop|actually|wrong)\s*[,.!:—-]|actually |no (?=don't|do not|use|we)"
     r"|(?:that|this|it)(?:'s| is| was) (?:wrong|not (?:right|correct|how|what)|incorrect))"
@@ -51,8 +56,9 @@ _ERRAND = (
     r"|(?:can|could) you|try)\b"
 )
 _PROCEDURE = (
-    r"\b(?:proceed|next|first|start|continue|ready|me to|(?:should|shall|can) i|commit|push|merge|rebase|pr"
-    r"|scope|priorit\w+|focus|plan|fix|address|findings?|comments?|look (?:right|good)|you (?:see\w*|mean))\b"
+    r"\b(?:proceed|ready|me to|(?:should|shall|can) i|prs?|scope|priorit\w+|focus|the plan|findings?"
+    r"|(?:we|to) (?:start|continue|commit|push|merge|rebase|fix|address|tackle)|as part of"
+    r"|(?:first|next)(?=\?)|look (?:right|good)|you (?:see\w*|mean))\b"
 )
 _SHOWN_BY_CODE = r"^where should\b|\b(?:(?:sub)?director(?:y|ies)|folder|named|be called|labell?ed)\b"
 
@@ -60,13 +66,15 @@ _SHOWN_BY_CODE = r"^where should\b|\b(?:(?:sub)?director(?:y|ies)|folder|named|b
 def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding]:
     """`previous` is the prompt before it."""
     own = own_sentences(turn["text"])
-    if sum(len(each.words) for each in own) > MAX_PROMPT:
+    length = sum(len(each.words) for each in own)
+    if length > MAX_PROMPT:
         return
     objects = answering and bool(own and rx(_OBJECTION).search(own[0].reading))
     for words, reading, sure in own:
         claim = rx(rf"^(?:{FILLER}[ ,.!:-]+)+").sub("", reading)
         claim = claim.replace("?", ".") if rx(r"(?:can|could) you (?:always|never)\b").match(claim) else claim
-        kind = _kind(reading, objects=objects) if sure else ""
+        personal = length <= MAX_IMPERSONAL or rx(_PERSONAL).search(reading)
+        kind = _kind(reading, objects=objects) if sure and personal else ""
         if kind and stands_alone(claim, 2 if rx(f"{_CONTRAST}|{_STANDING}").search(reading) else 3):
             yield Finding(kind, one_line(words, MAX_PROMPT), turn)
         elif sure and len(own) == 1 and _settles(claim) and (question := _question(previous)):
@@ -74,9 +82,11 @@ def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding
 
 
 def _settles(claim: str) -> bool:
-    """A choice that names what was chosen, and leaves its subject to the question before."""
+    """A choice that says what was chosen and why, and leaves its subject to the question before."""
     choice = rx(rf"(?:{_SETTLING}|^(?:i think )?let's (?:have|keep)\b)(.*)").search(claim)
-    return bool(choice and not rx(_ERRAND).search(claim) and stands_alone(choice[1], 1))
+    if not choice or rx(_ERRAND).search(claim):
+        return False
+    return bool(rx(rf"{REASON}|[,;] | - ").search(choice[1])) and stands_alone(choice[1], 4)
 
 
 def _question(prompt: str) -> str:
@@ -98,22 +108,26 @@ def _kind(reading: str, *, objects: bool) -> str:
         return ""
     if objects and has(_CONTRAST) and has(_GUIDANCE):
         return habit
-    about = has(rf"{REASON}|{_CONTRAST}|\b(?:for|in|everywhere)\b")
-    settled = (has(_SETTLING) and about) or (has(_STANCE) and has(r"\b(?:because|since|otherwise)\b"))
-    return "decision" if settled or has(_INTENDED) else ""
+    settled = has(_SETTLING) and has(rf"{REASON}|{_CONTRAST}|\beverywhere\b")
+    argued = has(f"{_STANCE}|{_INTENDED}") and has(r"\b(?:because|since|otherwise)\b")
+    return "decision" if settled or argued or (has(_INTENDED) and relevance.names(reading)) else ""
 
 
 def in_answer(turn: Turn, topic: str) -> Iterator[Finding]:
-    """The person's choice on a question about the product, and not about how to go on."""
+    """The person's choice on a question about the product, and not about how to go on.
+
+    Words typed in place of an option are mostly a new thought, and answer it only if they give a reason.
+    """
     question = one_line(turn["command"], 400)
     answer, _, meaning = turn["text"].partition("\n\n")
     answer = rx(r"\s*\(recommended\)").sub("", one_line(answer, 400))
-    meaning = one_line(meaning, 400).removeprefix("[").removesuffix("]")
+    meaning = " ".join(takewhile(lasts, sentences(one_line(meaning, 400).strip("[]"))))
     chosen = f"{answer.rstrip('.')}: {meaning}" if meaning else answer
     if (
         rx(r"\b(?:should|do (?:you|we) (?:want|prefer|use))\b").search(question)
         and not rx(f"{_PROCEDURE}|{_SHOWN_BY_CODE}").search(question)
-        and stands_alone(question.replace("?", "."), 4)
+        and stands_alone(question.replace("?", "."), 4 if topic or relevance.names(question) else 6)
+        and (meaning or rx(REASON).search(answer))
         and not turn["failed"]
         and "?" not in chosen
         and lasts(chosen)

@@ -1,0 +1,102 @@
+"""Notes in an approved plan. Its steps end up in the code, but its reasons and findings do not. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from controlplane.core.text import one_line
+from controlplane.language.words import rx
+from controlplane.memory.extraction import prose, reasons
+from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
+from controlplane.memory.extraction.prose import Section
+from controlplane.memory.extraction.quirks import Quirks
+
+MOST_RULED_OUT = 3
+
+# Headings: over choices, over what is left undone or wrong, and over what the plan itself puts an end to.
+_CHOICES = r"\b(?:decisions?|rationale|trade-?offs?|choices?)\b"
+_LEFT = (
+    r"\b(?:alternatives|rejected|limitations?|caveats?|gotchas?|non-goals|out of scope|not included)\b|^why\b"
+)
+_PASSING = r"\b(?:context|background|problems?|bugs?|causes?|current|summary|order|sequenc\w+)\b"
+
+_PUT_OFF = r"\b(?:separate|follow-?up|later|future)\b"
+_EXPLAINS = rf"(?:this (?:is (?:\w+ )?)?)?{REASON}"
+_PREFERS = f"{reasons.ALTERNATIVE}|{reasons.INTENDED}"
+# It says how the parts are joined, which the code will show.
+_WIRING = r"^(?:add|pass|update)\b|\bso (?:that|it|they|we)\b|^(?:[^`]*`){6}"
+
+
+def in_plan(plan: Turn, quirks: Quirks) -> Iterator[Finding]:
+    """Of the reasons among its steps, only the best."""
+    steps: list[str] = []
+    for section in prose.sections(plan["text"]):
+        yield from _lessons(plan, section.body, quirks)
+        decisions = list(_decisions(section)) or _ruled_out(section)
+        yield from (Finding("decision", f"{topic(plan)}{each}", plan) for each in decisions)
+        if not (decisions or rx(reasons.OF_TESTS).search(section.trail)):
+            steps += _steps(section)
+    if steps:
+        best = max(steps, key=lambda each: bool(rx(_PREFERS).search(each)))
+        yield Finding("decision", f"{topic(plan)}{best}", plan)
+
+
+def topic(plan: Turn) -> str:
+    """Its title, to put before a sentence that takes its subject for granted."""
+    title = rx(r"(?m)^# +(?:(?:implementation )?plan\W+)?(?-i:[A-Z]+-\d+\W+)*(.+)").search(plan["text"])
+    return f"{one_line(prose.plain(title[1]), 100)}: " if title else ""
+
+
+def _lessons(plan: Turn, body: str, quirks: Quirks) -> Iterator[Finding]:
+    said = list(prose.sentences(body))
+    remedy = next((each for each in said if rx(r"fix: ").match(each) and stands_alone(each)), "")
+    for each in said:
+        if quirk := quirks.in_sentence(each) or (each if remedy and quirks.is_a_cause(each, body) else ""):
+            yield Finding("fix" if remedy else "note", f"{quirk} {remedy}".strip(), plan)
+
+
+def _decisions(section: Section) -> Iterator[str]:
+    heading, trail, body = section
+    for number, item in enumerate(map(reasons.passage, prose.paragraphs(body))):
+        if rx(_LEFT).search(heading):
+            told = not number and rx(reasons.GLOSS).search(item)
+            kept = reasons.is_argued(item) or (told and not rx(f"{reasons.TIDYING}|{_PUT_OFF}").search(item))
+        else:
+            chosen = rx(_CHOICES).search(heading) or rx(reasons.TAKEN).search(trail)
+            kept = bool(chosen) and reasons.is_weighed(item)
+        if kept and rx(reasons.TAKEN).search(heading):
+            yield item
+        elif kept and stands_alone(heading, 0):
+            yield f"{heading}: {item}"
+
+
+def _ruled_out(section: Section) -> list[str]:
+    """Decisions without reasons say little one by one. Those that rule something out make one note."""
+    if not rx(reasons.TAKEN).search(section.heading):
+        return []
+    items = (said[0].rstrip(".") for said in prose.paragraphs(section.body))
+    kept = [
+        each for each in items if rx(r"\b(?:not?|never|instead)\b").search(each) and is_a_statement(each, 3)
+    ]
+    text = ". ".join(kept[:MOST_RULED_OUT])
+    return [f"{text}."] if kept[1:] and len(text) <= prose.MAX_SENTENCE else []
+
+
+def _steps(section: Section) -> Iterator[str]:
+    for said in prose.paragraphs(section.body):
+        for each, following in pairwise([*said, ""]):
+            step = f"{each} {following}" if rx(_EXPLAINS).match(following) else each
+            principle = each if lasts(each) else each.partition(" — ")[0]
+            if reasons.is_a_principle(principle, 4):
+                yield principle
+            elif stands_alone(each, 4) and _is_an_argued_step(step, section):
+                yield step
+
+
+def _is_an_argued_step(step: str, section: Section) -> bool:
+    passing = rx(_PASSING).search(section.trail) and " must " not in step
+    wiring = rx(_WIRING).search(step) and not rx(_PREFERS).search(step)
+    if passing or wiring or rx(reasons.OF_TESTS).search(step):
+        return False
+    return reasons.is_argued(step) and lasts(step) and is_a_statement(step, 8, pointing=True)

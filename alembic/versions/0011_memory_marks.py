@@ -1,4 +1,4 @@
-"""Pinning a memory for the team, and calling one useless for oneself."""
+"""Pinning a memory for the team, and calling one useless for oneself. Indexes for paging."""
 
 from alembic import op
 
@@ -60,10 +60,18 @@ MARKS = f"""
         WHEN (NEW.superseded_by IS NOT NULL) EXECUTE FUNCTION move_pin();
 """
 
+INDEXES = """
+    CREATE INDEX memories_by_time ON memories (project_id, at, id);
+    CREATE INDEX memories_unconfirmed ON memories (project_id, at, id)
+        WHERE superseded_by IS NULL AND origin <> 'person' AND confirmed_by IS NULL;
+"""
+
 
 def upgrade() -> None:
     op.execute(MARKS)
+    op.execute(INDEXES)
 
 
 def downgrade() -> None:
+    op.execute("DROP INDEX memories_by_time, memories_unconfirmed")
     op.execute("DROP FUNCTION note_memory_mark, move_pin CASCADE; DROP TABLE memory_marks CASCADE")

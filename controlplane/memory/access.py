@@ -58,8 +58,11 @@ def need_person(scope: Scope, origin: str, deed: str) -> None:
 
 def with_rivals(db: Connection, scope: Scope, found: Record) -> Record:
     """As it is shown, with the current memories that it `contradicts`."""
+    return notes.shown(scope.root, found) | {"contradicts": rivals(db, scope, found)}
+
+
+def rivals(db: Connection, scope: Scope, found: Record) -> list[Record]:
     near = [] if found["superseded_by"] else memories.near(db, scope.project.id, found["text"])
-    rivals = [each for each in near if contradictions.opposed(found["text"], each["text"])]
-    return notes.shown(scope.root, found) | {
-        "contradicts": [notes.shown(scope.root, each) for each in rivals]
-    }
+    return [
+        notes.shown(scope.root, each) for each in near if contradictions.opposed(found["text"], each["text"])
+    ]

@@ -23,6 +23,12 @@ def waiting(scope: Scope, *, origin: str = "person") -> list[Record]:
         return [access.with_rivals(db, scope, row) for row in rows]
 
 
+def rivals(scope: Scope, listed: list[Record]) -> list[Record]:
+    """The memories, each with those that it `contradicts`."""
+    with scope.postgres() as db:
+        return [each | {"contradicts": access.rivals(db, scope, each)} for each in listed]
+
+
 def replace(scope: Scope, id: str, *, origin: str = "person") -> Record:
     """Confirms a memory, and makes it supersede those that it `contradicts`."""
     confirmed = service.confirm(scope, id, origin=origin)

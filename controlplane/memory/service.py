@@ -100,8 +100,12 @@ def listed(
     superseded: bool = False,
     pinned: bool = False,
     limit: int = 50,
+    before: tuple[datetime, str] | None = None,
 ) -> list[Record]:
-    """The latest first. `unconfirmed` and `pinned` give only those; `superseded` gives those too."""
+    """The latest first. `unconfirmed` and `pinned` give only those; `superseded` gives those too.
+
+    `before` is the time and the id of the last one on the page before.
+    """
     if not 1 <= limit <= 1_000_000:
         raise ControlplaneError("The limit must be from 1 to 1,000,000.")
     with scope.postgres() as db:
@@ -113,6 +117,7 @@ def listed(
             superseded=superseded,
             pinned=pinned,
             limit=limit,
+            before=before,
         )
     return [notes.shown(scope.root, row) for row in rows]
 

@@ -14,7 +14,7 @@ from starlette.middleware.base import RequestResponseEndpoint
 from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.store.scope import Scope
-from controlplane.web import board, guard, health, memory, report, sources, tasks, turns, why
+from controlplane.web import board, guard, health, memory, pulse, report, sources, tasks, turns, why
 from controlplane.web.gate import Gate
 from controlplane.web.visits import Visit, registration
 
@@ -22,7 +22,7 @@ from controlplane.web.visits import Visit, registration
 def application(scope: Scope, env: Mapping[str, str], gate: Gate) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.scope, app.state.env, app.state.registration = scope, env, registration(scope)
-    for pages in (board, tasks, turns, why, report, memory, guard, sources, health):
+    for pages in (board, tasks, turns, why, report, memory, guard, sources, health, pulse):
         app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for expected in (ControlplaneError, HTTPException, RequestValidationError):
@@ -56,4 +56,5 @@ def _failure(request: Request, error: Exception) -> Response:
         faults.log(home, f"the dashboard's {request.url.path}", error)
         status, heading = 500, "The dashboard failed"
         detail = f"Unexpected {type(error).__name__}. The details are in {home.log}."
-    return visit.page("failure", status, heading=heading, detail=detail, down=status == 503)
+    retry = request.method == "GET" and status != 500
+    return visit.page("failure", status, heading=heading, detail=detail, down=status == 503, retry=retry)

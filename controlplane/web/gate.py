@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import secrets
+from collections.abc import Sequence
 
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
@@ -22,10 +24,14 @@ _NO_TOKEN = "Open the address that `controlplane web` printed, with its token. E
 
 
 class Gate:
-    def __init__(self, port: int) -> None:
+    """The token dies with the process. The pass that a browser gets for it also opens the next few starts."""
+
+    def __init__(self, port: int, earlier_passes: Sequence[str] = ()) -> None:
         self.port = port
         self.token = secrets.token_urlsafe(24)
         self.cookie = f"controlplane-{port}"  # cookies ignore ports, and two dashboards may run at once
+        self._pass = secrets.token_urlsafe(24)
+        self.passes = [_digest(self._pass), *earlier_passes]
         self._tickets: set[str] = set()
 
     @property
@@ -46,8 +52,8 @@ class Gate:
         self._tickets.discard(offered)
         response = await call_next(request)
         response.headers.update(HEADERS)
-        if invited:
-            response.set_cookie(self.cookie, self.token, httponly=True, samesite="strict")
+        if invited or _digest(request.cookies[self.cookie]) != self.passes[0]:
+            response.set_cookie(self.cookie, self._pass, httponly=True, samesite="strict")
         return response
 
     def _refusal(self, request: Request, invited: bool) -> tuple[int, str] | None:
@@ -60,7 +66,8 @@ class Gate:
         foreign = headers.get("sec-fetch-site") in ("same-site", "cross-site") and not invited
         if foreign or headers.get("origin", own if reads else "") != own:
             return 403, "The dashboard takes requests only from its own pages."
-        if not invited and not self._is_token(request.cookies.get(self.cookie, "")):
+        cookie = request.cookies.get(self.cookie, "")
+        if not (invited or self._is_token(cookie) or _digest(cookie) in self.passes):
             return 403, _NO_TOKEN
         if not reads and (
             "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY_BYTES
@@ -73,3 +80,7 @@ class Gate:
 
     def _address(self, token: str) -> str:
         return f"http://127.0.0.1:{self.port}/?token={token}"
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

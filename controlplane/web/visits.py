@@ -43,8 +43,10 @@ def admitted(request: Request) -> Visit:
         raise ControlplaneError(
             "This project has another database or login now. Run `controlplane web` again."
         )
-    if visit.polling and scope.project.database == EMBEDDED and not server.running(scope.home):
-        raise UnreachableError("The embedded server was stopped. Reload the page to start it.")
+    if visit.polling and scope.project.database == EMBEDDED and server.was_stopped(scope.home):
+        raise UnreachableError(
+            "The embedded server was stopped. Reload the page, or run any command, to start it."
+        )
     return visit
 
 

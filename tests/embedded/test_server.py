@@ -74,6 +74,7 @@ def test_it_comes_back_after_kill_with_a_busy_backend_and_a_reused_pid(started):
         busy.pgconn.send_query(b"DO $$ BEGIN WHILE clock_timestamp() < now() + '1s' LOOP END LOOP; END $$")
         postmaster(started).send_signal(signal.SIGKILL)
         eventually(lambda: not server.running(started))
+        assert not server.was_stopped(started)
         pid_file = Layout.of(started).data / "postmaster.pid"
         pid_file.write_text("\n".join([str(os.getpid()), *pid_file.read_text().splitlines()[1:]]))
         server.start(started)
@@ -93,7 +94,7 @@ def test_it_stops_only_when_unused(started):
         assert server.running(started)
     assert server.stop_if_unused(started)
     eventually(lambda: all(not each.is_running() or each.status() == "zombie" for each in processes))
-    assert server.exists(started)
+    assert server.exists(started) and server.was_stopped(started)
     assert not server.stop(started)
 
 

@@ -32,13 +32,14 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def page(browser):
     """No script may fail, nothing may break the policy, and no dialog may open."""
-    page, complaints = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    page, complaints = context.new_page(), []
     page.set_default_timeout(PATIENCE_MS)
     page.on("pageerror", complaints.append)
     page.on("dialog", complaints.append)
     page.on("console", lambda message: "Security Policy" in message.text and complaints.append(message.text))
     yield page
-    page.close()
+    context.close()
     assert complaints == []
 
 
@@ -46,8 +47,8 @@ def page(browser):
 def serve():
     sites = []
 
-    def start(scope, **env):
-        sites.append((Site(scope, {**os.environ, **env}), scope.home))
+    def start(scope, sign_out=False, **env):
+        sites.append((Site(scope, {**os.environ, **env}, sign_out), scope.home))
         return sites[-1][0]
 
     yield start

@@ -40,8 +40,8 @@ def request(port, method, path, headers, body=None):
 
 
 class Site:
-    def __init__(self, scope, env):
-        self.dashboard = Dashboard(scope, env)
+    def __init__(self, scope, env, sign_out=False):
+        self.dashboard = Dashboard(scope, env, sign_out=sign_out)
         self.gate = self.dashboard.gate
         self.origin = f"http://127.0.0.1:{self.gate.port}"
         self.thread = threading.Thread(target=self.dashboard.run)

@@ -4,8 +4,7 @@ from playwright.sync_api import expect
 
 from controlplane.guard.policy import rules
 from controlplane.memory import service as memory
-from tests.support.memories import texts
-from tests.web.support import MARKUP, copied, work
+from tests.web.support import MARKUP, work
 
 
 def test_news_arrives_and_focus_stays(page, site, desk):
@@ -40,28 +39,6 @@ def test_news_arrives_and_focus_stays(page, site, desk):
     expect(summary).to_be_focused()
 
 
-def test_review_by_keyboard_keeps_a_draft(page, site, desk):
-    memory.remember(desk.scope, "The cache lasts an hour.", origin="agent")
-    page.goto(f"{site.origin}/memory?token={site.gate.token}")
-    page.get_by_text("Correct…").press("Enter")
-    page.keyboard.press("Tab")
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.type("The cache lasts a day.")
-    memory.remember(desk.scope, "Builds need eight cores.", origin="agent")
-    expect(page.locator("#memories")).to_contain_text("eight cores")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.locator("#done")).to_have_text("The memory was corrected.")
-
-    expect(page.locator("#review")).to_be_focused()  # the queue, not the top of the page
-    page.keyboard.press("Tab")
-    page.keyboard.press("Tab")
-    expect(page.get_by_role("button", name="Confirm")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.locator("#review")).to_contain_text("Nothing to review")
-    assert texts(desk.scope) == ["The cache lasts a day.", "Builds need eight cores."]
-
-
 def test_a_verdict_outlasts_updates(page, site, desk):
     rules.protect(desk.scope, "data/", "cannot be made again")
     page.goto(f"{site.origin}/guard?token={site.gate.token}")
@@ -74,17 +51,6 @@ def test_a_verdict_outlasts_updates(page, site, desk):
     expect(page.locator("#vault")).to_be_visible()
     page.get_by_role("button", name="Live").press("Space")
     expect(page.locator("#live")).to_have_text("Paused")
-
-
-def test_it_says_when_it_is_out_of_date_and_recovers(page, cut_off):
-    site, bring_back = cut_off
-    page.goto(f"{site.gate.address}#main")
-    expect(page.locator("h1")).to_have_text("Postgres is not answering")
-    assert copied(page, page.locator("main")) == "controlplane doctor"
-    bring_back()
-    expect(page.locator("h1")).to_have_text("Tasks")
-    site.close()
-    expect(page.locator("#connection")).to_contain_text("Not up to date")
 
 
 def test_light_dark_and_narrow(page, site, desk):

@@ -69,3 +69,22 @@ def test_it_has_only_the_rights_of_whoever_started_it(serve, desk, colleague, cl
         assert "You are a reader" in theirs.post(f"{claim}/{action}", {"text": "Other."}).text
     assert "Only a person" in serve(desk.scope, CLAUDECODE="1").post(f"{claim}/confirm").text
     assert texts(desk.scope, unconfirmed=True) == ["The cache lasts an hour."]
+
+
+def test_a_batch_goes_on_past_a_memory_that_was_confirmed_meanwhile(site, desk, claim):
+    other = memory.remember(desk.scope, "Builds need eight cores.", origin="agent")["id"]
+    ticked = [("done", "rejected"), ("id", claim.removeprefix("/memory/")), ("id", other)]
+    site.post(f"{claim}/confirm")
+    assert "Only 1 of 2 could be rejected" in site.post("/memory/batch", ticked).text
+    assert texts(desk.scope) == ["The cache lasts an hour."]
+    assert "No memory is ticked" in site.post("/memory/batch", ticked[:1]).text
+
+
+def test_a_claim_is_shown_with_what_it_contradicts_and_can_replace_it(site, desk):
+    memory.remember(desk.scope, "Never use tabs in the Makefile templates.")
+    new = memory.remember(desk.scope, "Always use tabs in the Makefile templates.", origin="agent")["id"]
+    assert "It contradicts Never use tabs" in site.get("/memory").text
+    assert "It contradicts Never use tabs" in site.get(f"/memory/{new[:8].upper()}").text
+    site.post(f"/memory/{new[:8]}/confirm", {"replacing": "true"})
+    assert texts(desk.scope) == ["Always use tabs in the Makefile templates."]
+    site.get("/memory?queue=nowhere", 404)

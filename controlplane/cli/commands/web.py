@@ -26,16 +26,24 @@ NoOpen = Annotated[
 @app.command()
 def web(
     no_open: NoOpen = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes the last one used, or else a free one."),
+    ] = 0,
+    sign_out: Annotated[
+        bool, typer.Option("--sign-out", help="Shut out the browsers that earlier starts let in.")
+    ] = False,
 ) -> None:
     """Serve this project's dashboard to your browser, until Ctrl-C. The first line is its address."""
-    serve(here(), port, browser_env=None if no_open else os.environ)
+    serve(here(), port, browser_env=None if no_open else os.environ, sign_out=sign_out)
 
 
-def serve(scope: Scope, port: int = 0, *, browser_env: Mapping[str, str] | None) -> None:
+def serve(
+    scope: Scope, port: int = 0, *, browser_env: Mapping[str, str] | None, sign_out: bool = False
+) -> None:
     from controlplane.web.server import Dashboard
 
-    dashboard, project = Dashboard(scope, dict(os.environ), port), scope.project
+    dashboard, project = Dashboard(scope, dict(os.environ), port, sign_out=sign_out), scope.project
     with suppress(KeyboardInterrupt):
         print(dashboard.gate.address, flush=True)
         warn(f"Whoever has this address acts as {project.person} in {project.name}. Ctrl-C stops it.")

@@ -63,6 +63,13 @@ def running(home: Home) -> bool:
     return True
 
 
+def was_stopped(home: Home) -> bool:
+    """On purpose: a server that crashed has left its socket behind."""
+    place = Layout.of(home)
+    with _turn(place):
+        return not (place.sockets / SOCKET).exists()
+
+
 def start(home: Home) -> None:
     """Returns once the server accepts connections. The first start creates the cluster."""
     place = Layout.of(home)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from datetime import datetime
 
 from controlplane.core import likeness
 from controlplane.store.postgres.connection import Connection, Row
@@ -130,21 +131,30 @@ def listed(
     superseded: bool,
     pinned: bool,
     limit: int,
+    before: tuple[datetime, str] | None = None,
 ) -> list[Row]:
+    conditions = {
+        "kind = %(kind)s": kind,
+        "superseded_by IS NULL": not superseded,
+        "origin <> 'person' AND confirmed_by IS NULL": unconfirmed,
+        _PINNED: pinned,
+        "(at, m.id) < (%(at)s, %(id)s::uuid)": before,
+    }
+    where = "".join(f" AND {condition}" for condition, wanted in conditions.items() if wanted)
+    at, id = before or (None, None)
     return db.execute(
-        f"""{_SELECT} AND kind = coalesce(%(kind)s, kind) AND (%(superseded)s OR superseded_by IS NULL)
-            AND NOT (%(unconfirmed)s AND (origin = 'person' OR confirmed_by IS NOT NULL))
-            AND (NOT %(pinned)s OR {_PINNED})
-        ORDER BY at DESC, m.id LIMIT %(limit)s""",
-        {
-            "project": project,
-            "kind": kind,
-            "unconfirmed": unconfirmed,
-            "superseded": superseded,
-            "pinned": pinned,
-            "limit": limit,
-        },
+        f"{_SELECT} {where} ORDER BY at DESC, m.id DESC LIMIT %(limit)s",
+        {"project": project, "kind": kind, "at": at, "id": id, "limit": limit},
     ).fetchall()
+
+
+def count_unconfirmed(db: Connection, project: str, most: int) -> int:
+    found = db.execute(
+        """SELECT count(*) FROM (SELECT FROM visible_memories WHERE project_id = %s AND superseded_by IS NULL
+            AND origin <> 'person' AND confirmed_by IS NULL ORDER BY at DESC LIMIT %s) AS some_of_them""",
+        (project, most),
+    )
+    return int(found.fetchall()[0]["count"])
 
 
 def unconfirmed(db: Connection, project: str, limit: int) -> list[Row]:

@@ -1,81 +1,73 @@
-// Asks for the page again, and edits its live regions to match. Nodes that stay are never replaced,
-// so focus, selection and open disclosures survive.
+// Keeps the page up to date, and says so when it cannot.
 
-const EVERY_MS = 1000 * document.body.dataset.pollSeconds;
+import { update } from "./morph.js";
+
+const EVERY_MS = 2000;
+const PAGE_EVERY_MS = 1000 * document.body.dataset.pollSeconds;
 const PATIENCE_MS = 30000;
 const toggle = document.getElementById("live");
-const connection = document.getElementById("connection");
+const banner = document.getElementById("connection");
 const regions = document.querySelectorAll("[data-live]");
-const retrying = document.querySelector("[data-retry]");
+const failed = document.querySelector("[data-retry]");
 let paused = false;
+let trouble = "";
+let asked = 0; // counts requests for the page, so that a slow answer cannot undo a later one
+let askedAt = Date.now();
 
-function morph(shown, fresh) {
-  if (shown.nodeType !== Node.ELEMENT_NODE) {
-    if (shown.data !== fresh.data) shown.data = fresh.data;
-    return;
-  }
-  for (const { name } of [...shown.attributes]) {
-    if (!fresh.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
-  }
-  for (const { name, value } of fresh.attributes) {
-    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
-  }
-  const spare = Map.groupBy(shown.childNodes, identity);
-  const pairs = [...fresh.childNodes].map((node) => [spare.get(identity(node))?.shift(), node]);
-  for (const node of [...spare.values()].flat()) node.remove();
-  let next = shown.firstChild;
-  for (const [kept, node] of pairs) {
-    if (kept) morph(kept, node);
-    if (kept && kept === next) next = next.nextSibling;
-    else shown.insertBefore(kept ?? node, next);
+// The page that answers, or else the problem in words.
+export async function ask(address, options = {}) {
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS), ...options });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (response.ok) return { page, url: response.url };
+    return { problem: (page.getElementById("cause") ?? page.body).textContent.trim() || response.statusText };
+  } catch (error) {
+    if (error.name === "TimeoutError") return { problem: "The dashboard's answer is overdue." };
+    return { problem: "The dashboard's server is not running. Start it again with `controlplane web`." };
   }
 }
 
-// A link or a form is never reused for another target, which could be swapped under the user's hand.
-function identity(node) {
-  return [node.nodeName, node.id, node.getAttribute?.("href"), node.getAttribute?.("action")].join(" ");
-}
-
-// Rows must not move under a correction that is being typed, nor under a button about to be clicked.
-function inUse(region) {
-  const drafts = [...region.querySelectorAll("details[open] textarea")];
-  return drafts.some((field) => field.value !== field.defaultValue) || region.querySelector(".actions:hover");
-}
-
-function update(page) {
+// `acted` is for after the reader's own action, which nothing holds back.
+export async function refresh({ acted = false } = {}) {
+  const mine = ++asked;
+  askedAt = Date.now();
+  const { page, problem } = await ask(location.href, { headers: { "X-Live": "1" } });
+  if (!page || mine !== asked || (paused && !acted)) return problem;
+  if (failed || page.body.dataset.project !== document.body.dataset.project) return void location.reload();
   for (const region of regions) {
     const fresh = page.getElementById(region.id);
-    if (!fresh || inUse(region)) continue;
-    const focused = document.activeElement;
-    morph(region, fresh);
-    if (document.activeElement === focused) continue;
-    if (!focused.isConnected) region.tabIndex = -1;
-    (focused.isConnected ? focused : region).focus({ preventScroll: true });
+    // Rows must not move under a button that is about to be clicked.
+    if (fresh && (acted || !region.querySelector(".actions:hover"))) update(region, fresh, acted);
   }
+}
+
+// Commands are in backticks. The same words are not written twice, or a screen reader would repeat them.
+export function say(place, text) {
+  if (place.textContent === text.replaceAll("`", "")) return;
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  place.replaceChildren(...text.split("`").map((part, n) => (n % 2 ? code(part) : part)).filter(Boolean));
 }
 
 function report(problem) {
-  const text = problem && `Not up to date. ${problem}`;
-  if (!retrying && connection.textContent !== text) connection.textContent = text;
+  trouble = problem;
+  const known = failed?.querySelector("#cause").textContent.trim();
+  const text = problem && problem !== known ? `Not up to date. ${problem}` : "";
+  say(banner, text);
   toggle.textContent = paused ? "Paused" : problem ? "Offline" : "Live";
   toggle.className = paused ? "" : problem ? "warn" : "good";
 }
 
-async function poll() {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const response = await fetch(location.href, { headers: { "X-Live": "1" }, signal });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) return (page.getElementById("cause") ?? page.body).textContent;
-  if (retrying) location.replace(location.pathname + location.search);
-  else if (!paused) update(page);
-  return "";
-}
-
-async function keepPolling() {
-  if (!paused && !document.hidden) {
-    report(await poll().catch(() => "The dashboard does not answer. Run controlplane web again."));
+// The pulse is asked on every page, since some have nothing to refresh and some work without Postgres.
+async function keepAsking(pageProblem) {
+  if (!document.hidden) {
+    const { problem } = await ask("/pulse", { headers: { "X-Live": "1" } });
+    if (problem) report(problem);
+    const due = pageProblem || Date.now() - askedAt >= PAGE_EVERY_MS;
+    if (paused) pageProblem = undefined;
+    else if (due && (regions.length || failed)) pageProblem = await refresh();
+    report(problem ?? pageProblem);
   }
-  setTimeout(keepPolling, EVERY_MS);
+  setTimeout(keepAsking, EVERY_MS, pageProblem);
 }
 
 const address = new URL(location.href);
@@ -84,12 +76,10 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
-if (regions.length || retrying) {
-  toggle.hidden = false;
-  toggle.addEventListener("click", () => {
-    paused = !paused;
-    report("");
-  });
-  report(retrying ? "down" : "");
-  setTimeout(keepPolling, EVERY_MS);
-}
+toggle.hidden = !regions.length;
+toggle.addEventListener("click", () => {
+  paused = !paused;
+  report(trouble);
+});
+report("");
+keepAsking();

@@ -24,7 +24,7 @@ def deliver(scope: ProjectScope) -> bool:
     journal, project = scope.journal, scope.project.id
     if outbox.first_waiting(journal, project) is None:
         return False
-    with _alone(scope):
+    with alone(scope):
         began, parcels = time.monotonic(), outbox.waiting(journal, project, BATCH)
         if not _send(scope, parcels):
             return True
@@ -42,7 +42,7 @@ def deliver_all(scope: ProjectScope) -> None:
 
 def check_server(scope: ProjectScope) -> None:
     """A delivery notices a restored server too. This is for a machine with nothing to deliver."""
-    with _alone(scope):
+    with alone(scope):
         own = delivered.count(scope.journal, scope.project.id)
         with scope.postgres() as db:
             purges.admitted(db, scope.project.id, ())  # somebody who was removed sees no count
@@ -60,7 +60,7 @@ def progress(scope: ProjectScope) -> dict[str, Any] | None:
     return {"delivered": done, "waiting": waiting, "seconds_left": round(waiting * seconds / done)}
 
 
-def _alone(scope: ProjectScope) -> AbstractContextManager[None]:
+def alone(scope: ProjectScope) -> AbstractContextManager[None]:
     """One sender at a time, or a batch that was read earlier could overwrite a later one."""
     return locked(scope.home.path / f"locks/delivery-{scope.project.id}")
 

@@ -19,7 +19,7 @@ from controlplane.store.postgres import connection, members, passwords, schema, 
 from controlplane.store.postgres import projects as stored_projects
 from controlplane.store.postgres.connection import Connection, Row
 from controlplane.store.scope import Scope
-from controlplane.worker import control, jobs, self_report
+from controlplane.worker import control, delivery, jobs, self_report
 
 _COPY = "moved-from"
 
@@ -75,7 +75,7 @@ def move(scope: Scope, made: Plan) -> Outcome:
         schema.upgrade(home, made.database)
     removal.flush(scope)
     # What hooks record from here on waits in the journal, and is delivered to the new server.
-    with locked(home.path / "locks/init"), locked(home.path / f"locks/delivery-{old.id}"):
+    with locked(home.path / "locks/init"), delivery.alone(scope):
         policy = refreshing.refresh(scope)
         with scope.postgres() as source, connection.transaction(home, made.database) as db:
             transfer.begin_snapshot(source)

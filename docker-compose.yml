@@ -1,4 +1,4 @@
-# A Postgres with pgvector for `controlplane init --database-url`. See docs/operations.md.
+# A Postgres with pgvector for `controlplane init --database-url`. See docs/team.md.
 name: controlplane
 
 services:

@@ -58,9 +58,7 @@ class Reason:
 
 def of(scope: Scope, place: str, cwd: str) -> list[Reason]:
     """`place` is FILE, FILE:LINE or FILE:FIRST-LAST. In the order of their first lines."""
-    asked = os.path.realpath(os.path.join(cwd, place.replace("\0", "?")))
-    roots = [each for each in (root_of(scope), *scope.project.roots()) if within(asked, each)]
-    root = max(roots, key=len, default=root_of(scope))  # one worktree may lie inside another
+    root = worktree_of(scope, place, cwd)
     path, lines, wanted = opened(root, place, cwd)
     recording.catch_up(scope, root)
     delivery.deliver_all(scope)
@@ -99,6 +97,13 @@ def described(reason: Reason) -> str:
     return "\n".join(parts)
 
 
+def worktree_of(scope: Scope, place: str, cwd: str) -> str:
+    """The root of the one that has the place, or else of this one."""
+    asked = os.path.realpath(os.path.join(cwd, place.replace("\0", "?")))
+    roots = [each for each in (root_of(scope), *scope.project.roots()) if within(asked, each)]
+    return max(roots, key=len, default=root_of(scope))  # one worktree may lie inside another
+
+
 def opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
     """The path from the root, the file's lines, and the numbers that are asked about."""
     parts = None if os.path.lexists(os.path.join(cwd, place)) else _PLACE.fullmatch(place)
@@ -108,6 +113,8 @@ def opened(root: str, place: str, cwd: str) -> tuple[str, list[str], range]:
         raise ControlplaneError(f"{shown} is outside this worktree.")
     if not os.path.isfile(path):
         raise ControlplaneError(f"{shown} is {'not a file' if os.path.exists(path) else 'not there'}.")
+    if not os.access(path, os.R_OK):
+        raise ControlplaneError(f"You have no permission to read {shown}.")
     if (lines := lines_at(path)) is None:
         raise ControlplaneError(f"{shown} is binary or over 1 MB, so its lines are not recorded.")
     first, last = (int(parts[2]), int(parts[3] or parts[2])) if parts else (1, len(lines))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from itertools import groupby
 from typing import Annotated, Any, NamedTuple
 
@@ -9,7 +10,6 @@ from fastapi import APIRouter, Query, Response
 
 from controlplane.admin import why
 from controlplane.core.errors import ControlplaneError, UnreachableError
-from controlplane.core.paths import within
 from controlplane.core.redaction import redact
 from controlplane.core.tasks import Mode
 from controlplane.store.scope import Scope
@@ -38,20 +38,23 @@ class Run(NamedTuple):
 def asked(visit: Visiting, file: Annotated[str, Query(max_length=4096)] = "") -> Response:
     if not file.strip():
         return visit.page("why", file="", problem="", lately=_lately(visit.scope))
+    common = {"file": file, "elsewhere": _elsewhere(visit.scope, file.strip())}
     try:
-        return visit.page("why", file=file, problem="", **_answer(visit.scope, file.strip()))
+        return visit.page("why", problem="", **common, **_answer(visit.scope, file.strip()))
     except UnreachableError:
         raise
     except ControlplaneError as error:
-        return visit.page("why", 400, file=file, problem=str(error))
+        return visit.page("why", 400, problem=str(error), **common)
 
 
 def _answer(scope: Scope, place: str) -> dict[str, Any]:
-    root = root_of(scope)
-    path, lines, wanted = why.opened(root, place, root)
+    here = root_of(scope)
+    root = why.worktree_of(scope, place, here)
+    name, lines, wanted = why.opened(root, place, here)
+    path = f"{root}/{name}"
     wanted = range(wanted.start, min(wanted.stop, len(lines) + 1))
     shown = wanted[:PAGE_LINES]
-    reasons = why.of(scope, place if shown == wanted else f"{path}:{shown[0]}-{shown[-1]}", root)
+    reasons = why.of(scope, place if shown == wanted else f"{path}:{shown[0]}-{shown[-1]}", here)
     authors = {
         number: (reason, request)
         for reason in reasons
@@ -59,13 +62,16 @@ def _answer(scope: Scope, place: str) -> dict[str, Any]:
         for first, last in request.lines
         for number in range(first, last + 1)
     }
-    is_withheld = _is_no_access(scope, f"{root}/{path}")
+    # An agent may be driving the browser.
+    is_withheld = any(
+        each.zone.rule.mode == Mode.NO_ACCESS and each.zone.covers(path) for each in Watch(scope, root).claims
+    )
     runs = [
         Run([(n, "" if is_withheld else _text(lines[n - 1])) for n in numbers], *author)
         for author, numbers in groupby(shown if reasons else (), lambda number: authors.get(number, ()))
     ]
     return {
-        "path": path,
+        "path": service.shown(path, here),
         "total": len(lines),
         "shown": shown,
         "per_page": PAGE_LINES,
@@ -77,11 +83,10 @@ def _answer(scope: Scope, place: str) -> dict[str, Any]:
     }
 
 
-def _is_no_access(scope: Scope, path: str) -> bool:
-    """An agent may be driving the browser. One worktree may lie inside another."""
-    roots = (each for each in {root_of(scope), *scope.project.roots()} if within(path, each))
-    claims = (claim for root in roots for claim in Watch(scope, root).claims if claim.zone.covers(path))
-    return any(claim.zone.rule.mode == Mode.NO_ACCESS for claim in claims)
+def _elsewhere(scope: Scope, name: str) -> list[str]:
+    """A task's work may be in another worktree, and not yet in this one."""
+    paths = (f"{root}/{name}" for root in scope.project.roots() if root != root_of(scope))
+    return [each for each in paths if os.path.isfile(each) and ".." not in name.split("/")][:SUGGESTED]
 
 
 def _text(line: str) -> str:

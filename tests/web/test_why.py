@@ -44,6 +44,16 @@ def test_lines_stand_beside_their_task_request_and_decisions(site, desk, monkeyp
     assert "no-access rule" in withheld and "MEMBER_RATE" not in withheld
 
 
+def test_work_in_another_worktree_is_found_there(site, desk):
+    other = desk.worktree("export")
+    (agent := desk.agent(cwd=other)).start()
+    turn(desk, CENTS.replace("src/orders.py", f"{other}/src/cents.py"), agent=agent)
+    (there,) = ask(site, "src/cents.py", 400).links("/why\\?")
+    assert "def cents" in site.get(there).text
+    rules.protect(desk.scope, "src", mode=Mode.NO_ACCESS)
+    assert "no-access rule" in site.get(there).text
+
+
 def test_a_colleague_sees_no_private_request(desk, colleague, serve):
     turn(desk, f"{CENTS}; git commit -qam x", "Do it as Acme's auditors want it.", turn(desk, "true"))
     assert reasons(desk, "src/orders.py")

@@ -193,6 +193,7 @@ def test_a_purge_reaches_the_copy_that_a_move_left(team, solo):
 def test_a_move_into_the_teams_project_keeps_sessions_rules_and_privacy(team, solo):
     agent = work(solo)
     solo.cli("protect", "data")
+    solo.cli("protect", "--action", "tag")
     solo.cli("config", "set", "share_transcripts", "true")
     ben = team.add("ben")
     assert "bring data" in solo.refused("move", "--database-url", team.invite("rae", "reader"), "--yes")
@@ -203,6 +204,7 @@ def test_a_move_into_the_teams_project_keeps_sessions_rules_and_privacy(team, so
     assert solo.project == ben.project
     assert agent.shell("rm -r data").stopped
     assert agent.shell("rm -r docs").stopped
+    assert agent.shell("git tag v1").stopped
     agent.turn("Now the wombat.")
     solo.sync()
     assert solo.found("quokka")

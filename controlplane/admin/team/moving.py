@@ -12,8 +12,7 @@ from controlplane.core import identity, projects, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked
 from controlplane.core.projects import EMBEDDED, Project
-from controlplane.guard.policy import refreshing, rules
-from controlplane.guard.policy.model import Policy
+from controlplane.guard.policy import lost, refreshing, rules
 from controlplane.store.journal import cache, tables
 from controlplane.store.postgres import connection, members, passwords, schema, transfer
 from controlplane.store.postgres import projects as stored_projects
@@ -84,7 +83,7 @@ def move(scope: Scope, made: Plan) -> Outcome:
             lines = (Line(f"A row of {table}", table, row) for table, row in transfer.rows(source, old.id))
             outcome = loading.load(db, there["id"], origin, lines)
         if there["role"] != "admin":
-            rules.change(home, lambda personal: _with(personal, policy))
+            rules.change(home, lambda personal: lost.with_rules_of(personal, policy))
         new = replace(old, id=there["id"], name=there["name"], database=made.database, member=there["login"])
         moved = replace(scope, project=new)
         refreshing.refresh(moved)
@@ -134,15 +133,6 @@ def _seen_by_colleagues(db: Connection, project: str, counts: Counter[str]) -> d
         elif table == "memories" and not row["private"]:
             note("memories", row["text"])
     return {kind: list(texts) for kind, texts in seen.items() if texts}
-
-
-def _with(personal: Policy, brought: Policy) -> Policy:
-    """The brought rules go first, where their exceptions can lift none of the others."""
-    paths, commands = {rule.pattern for rule in personal.paths}, {rule.command for rule in personal.commands}
-    return personal._replace(
-        paths=(*(rule for rule in brought.paths if rule.pattern not in paths), *personal.paths),
-        commands=(*(rule for rule in brought.commands if rule.command not in commands), *personal.commands),
-    )
 
 
 def _switch(scope: Scope, new: Project) -> None:

@@ -50,29 +50,34 @@ def in_force(held: Policy, made_at: int, server: Policy, revision: Revision | No
     if revision is None or revision.at <= made_at:
         return held
     states = {name: max(held.state(name), server.state(name), key=_STATES.index) for name in BUILTINS}
+    switches = tuple(sorted(pair for pair in states.items() if pair[1] != ON))
+    return with_rules_of(held, server)._replace(switches=switches)
+
+
+def with_rules_of(held: Policy, other: Policy) -> Policy:
+    """Its switches stay, and none of its rules is loosened."""
     return held._replace(
-        paths=tuple(_joined(server.paths, held.paths)),
-        commands=tuple(sorted(_joined(server.commands, held.commands))),
-        conduct=by_name(_joined(server.conduct, held.conduct)),
-        switches=tuple(sorted(pair for pair in states.items() if pair[1] != ON)),
+        paths=tuple(_joined(other.paths, held.paths)),
+        commands=tuple(sorted(_joined(other.commands, held.commands))),
+        conduct=by_name(_joined(other.conduct, held.conduct)),
     )
 
 
-def _joined(server: Sequence[R], held: Sequence[R]) -> list[R]:
+def _joined(other: Sequence[R], held: Sequence[R]) -> list[R]:
     """Either of two rules with one name may be the later, so the stricter holds.
 
-    The server's others go first, where their exceptions can lift none of the held ones.
+    The other rules go first, where their exceptions can lift none of the held ones.
     """
-    names, theirs = {rule.name for rule in held}, {rule.name: rule for rule in server}
-    others = [rule for rule in server if rule.name not in names]
+    names, theirs = {rule.name for rule in held}, {rule.name: rule for rule in other}
+    others = [rule for rule in other if rule.name not in names]
     return others + [_stricter(rule, theirs.get(rule.name, rule)) for rule in held]
 
 
-def _stricter(held: R, server: R) -> R:
-    rule = max(held, server, key=lambda each: (each.locked, not each.warn, not each.ask))
+def _stricter(held: R, other: R) -> R:
+    rule = max(held, other, key=lambda each: (each.locked, not each.warn, not each.ask))
     if isinstance(rule, PathRule):
-        mode = max(held.mode, server.mode, key=_MODES.index)
-        through = tuple(each for each in held.except_commands if each in server.except_commands)
+        mode = max(held.mode, other.mode, key=_MODES.index)
+        through = tuple(each for each in held.except_commands if each in other.except_commands)
         return rule._replace(mode=mode, except_commands=through)
     return rule
 

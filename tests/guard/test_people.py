@@ -79,6 +79,8 @@ def test_an_agent_cannot_loosen_rules_even_during_a_pause(cli, agent):
         "tmux new -d 'controlplane pause 1h'",
         "controlplane task lift 1",
         "controlplane leave",
+        "psql -c 'delete from lost_policies where true'",
+        "psql -c 'select 1 from policy_revisions for update'",
         "rm -rf ~/.controlplane/policy",
         "echo {} > ~/.controlplane/overrides/waivers/x.json",
         "echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",

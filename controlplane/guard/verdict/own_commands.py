@@ -47,7 +47,10 @@ _REACHING = re.compile(
     r"|psql|pgcli|pg_\w+|dropdb|dropuser|postgres|alembic"
 )
 _DATABASE_CLIENTS = re.compile(r"psql|pgcli|pg_restore|pg_dump|dropdb|dropuser|alembic")
-_OUR_TABLES = re.compile(r"\b(sacred_paths|(command|builtin|conduct)_rules|rule_options|guard_decisions)\b")
+_OUR_TABLES = re.compile(
+    r"\b(sacred_paths|(command|builtin|conduct)_rules|rule_options|guard_decisions"
+    r"|policy_revisions|lost_policies)\b"
+)
 _OUR_MODULES = re.compile(r"(?:^|[;\"'])\s*(?:from|import)\s+controlplane\b", re.M)
 
 

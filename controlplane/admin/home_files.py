@@ -10,33 +10,41 @@ from controlplane.admin import installed
 from controlplane.clients.protocol import Problem
 from controlplane.core import identity, projects
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.files import read_toml
+from controlplane.core.files import DAMAGED, read_toml
 from controlplane.core.home import Home
 from controlplane.guard.policy import compiled
+from controlplane.guard.policy.model import PERSONAL
 
 
 def problems(home: Home) -> Iterator[Problem]:
     """Whoever reads one of these passes over a broken one, so as to go on guarding."""
-    files: list[tuple[Path, Callable[[bytes], object], str]]
-    files = [(home.path / name, projects.parse, "init") for name in projects.FILES]
-    files += [(installed.path(home), installed.parse, "init")]
-    files += [(path, compiled.parse, "flush") for path in sorted(home.path.glob("policy/*.json"))]
-    for path, parse, command in files:
+    for path, parse, mending in _files(home):
+        remedy = f"Run `controlplane {mending}` to write it again."
         try:
             parse(path.read_bytes())
         except FileNotFoundError:
             continue
         except OSError as error:
-            remedy = f"Make it a readable file, or remove it and run `controlplane {command}`."
-            yield f"{path} cannot be read: {error.strerror}.", remedy
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
             yield (
-                f"{path} is not valid UTF-8 JSON: {error}.",
-                f"Run `controlplane {command}` to write it again.",
+                f"{path} cannot be read: {error.strerror}.",
+                f"Make it readable, or else remove it. {remedy}",
             )
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            yield f"{path} is damaged: {cause}.", f"Run `controlplane {command}` to write it again."
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+            yield f"{path} is not valid UTF-8 JSON: {error}.", remedy
+        except ValueError as error:
+            yield f"{path} is damaged: {error}.", remedy
+        except DAMAGED:
+            yield f"{path} is damaged: a key is missing, unknown or of the wrong type.", remedy
+
+
+def _files(home: Home) -> Iterator[tuple[Path, Callable[[bytes], object], str]]:
+    """Each with its reader, and the command that writes it."""
+    yield from ((home.path / name, projects.parse, "init") for name in projects.FILES)
+    yield installed.path(home), installed.parse, "init"
+    for owner in (PERSONAL, *(project.id for project in projects.active(home))):
+        is_lost = owner == PERSONAL and compiled.load(home, owner) is compiled.NO_RULES
+        mending = "protect PATTERN --personal" if is_lost else "flush"
+        yield from ((Path(path), compiled.parse, mending) for path in compiled.paths(home, owner))
 
 
 def check_project_file(root: str) -> None:

@@ -25,6 +25,19 @@ from controlplane.worker import control, delivery
 
 
 def of(scope: Scope) -> dict[str, Any]:
+    home = scope.home
+    return basics(scope) | {
+        "delivery": delivery.progress(scope),
+        "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),
+        "adoption": drift.lines(scope),
+        "vault": coverage.report(scope),
+        "snapshots": snapshots.report(scope),
+        "sessions": continuity.live_sessions(scope),
+    }
+
+
+def basics(scope: Scope) -> dict[str, Any]:
+    """The part whose cost grows with neither the repository nor its history."""
     home, project = scope.home, scope.project
     record = installed.read(home)
     role, problem = _membership(scope)
@@ -44,18 +57,12 @@ def of(scope: Scope) -> dict[str, Any]:
         "member": {"login": project.member, "name": project.person, "role": role},
         "worker_pid": control.pid(home),
         "backlog": outbox.backlog(scope.journal, project.id),
-        "delivery": delivery.progress(scope),
         "clients": sorted(record.files),
         "strict": record.strict,
-        "rules": Counter(row["kind"] for row in rules.listing(home, scope) if row["state"] != "off"),
         "enforced_in": hooks.guarded,
         "not_enforced": hooks.lines(),
-        "adoption": drift.lines(scope),
         "set_aside": overrides.lines(home, project.id),
-        "vault": coverage.report(scope),
-        "snapshots": snapshots.report(scope),
         "search": _search(scope),
-        "sessions": continuity.live_sessions(scope),
         "faults": [fault.message for fault in faults.current(home)],
     }
 

@@ -19,6 +19,12 @@ Section = MutableMapping[str, Any]
 BACKUP_SUFFIX = ".controlplane-backup"
 
 
+class BrokenFileError(ControlplaneError):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault}, so it was left alone. Mend it and try again.")
+        self.fault = fault
+
+
 class Document:
     """A JSON or TOML file. A missing or blank one reads as empty, and is written only if it changes."""
 
@@ -34,7 +40,7 @@ class Document:
             raise self.refusal("does not hold a JSON object")
 
     def refusal(self, fault: str) -> ControlplaneError:
-        return ControlplaneError(f"{self.path} {fault}, so it was left alone. Mend it and try again.")
+        return BrokenFileError(f"{self.path} {fault}")
 
     def get(self, *keys: str) -> Any:
         found: Any = self.data

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from controlplane.clients import entries, registry
-from controlplane.clients.documents import Documents
+from controlplane.clients.documents import BrokenFileError, Documents
 from controlplane.clients.entries import Entry
 from controlplane.clients.fields import Record
 from controlplane.clients.protocol import Nuisance, Problem
 from controlplane.clients.samples import Sample
 from controlplane.clients.wire import SERVER
-from controlplane.core.errors import ControlplaneError
 from controlplane.core.files import locked
 from controlplane.core.home import Home
 from controlplane.core.hooks import Moment
@@ -84,7 +83,7 @@ def guard_problems(name: str, home: Home, root: str | None) -> list[Problem]:
     events = [event for event, moment in registry.get(name).EVENTS.items() if moment is Moment.BEFORE_TOOL]
     try:
         found = _hook_problems(name, home, documents, root, events)
-    except ControlplaneError:  # a broken file in the repository switches nothing off
+    except BrokenFileError:  # a broken file in the repository switches nothing off
         found = _or_broken(lambda: _hook_problems(name, home, documents, None, events))
     return [each for each in found if not isinstance(each, Nuisance)]
 
@@ -145,8 +144,8 @@ def _register(name: str, home: Home, documents: Documents) -> None:
 def _or_broken(find: Callable[[], list[Problem]]) -> list[Problem]:
     try:
         return find()
-    except ControlplaneError as error:
-        return [(str(error), "Then run `controlplane init`.")]
+    except BrokenFileError as error:
+        return [(f"{error.fault}.", "Mend it, then run `controlplane init`.")]
 
 
 def _hook_problems(

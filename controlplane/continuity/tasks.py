@@ -250,7 +250,8 @@ def matching(rules: list[Rule], pattern: str) -> list[Rule]:
     """The rules with this pattern and their exceptions, or else the rules of conduct with these words."""
     wanted = pattern.removeprefix("./").removesuffix("/**").strip("/")
     patterns = [rule["pattern"] for rule in rules if not is_exception(rule)]
-    named = {each for each in patterns if each.removesuffix("/**").strip("/") == wanted}
+    named = {pattern} & set(patterns)
+    named = named or {each for each in patterns if each.removesuffix("/**").strip("/") == wanted}
     named = named or {
         rule["pattern"] for rule in on_conduct(rules) if pattern.lower() in rule["pattern"].lower()
     }

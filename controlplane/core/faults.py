@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from controlplane import __version__
-from controlplane.core.files import write_atomic
+from controlplane.core.files import DAMAGED, write_atomic
 from controlplane.core.home import Home
 
 MAX_LOG_BYTES = 2_000_000
@@ -39,6 +39,8 @@ def record(home: Home, key: str, message: str, remedy: str, *, tell: bool = True
     """Note a fault; never raises. `key` is a short slug. `tell` is for faults that stop capture or rules."""
     from controlplane.core.redaction import redact
 
+    if not remedy:  # an error's second line is one
+        message, _, remedy = redact(message).partition("\n")
     earlier = _read(_path(home, key))
     count, untold = (earlier.count + 1, earlier.untold) if earlier else (1, tell)
     _write(home, Fault(key, redact(message)[:500], remedy, time.time(), count, untold, __version__))
@@ -96,9 +98,9 @@ def _read(path: Path) -> Fault | None:
     try:
         fault = _unwritten.get(path) or Fault(**json.loads(path.read_bytes()))
         over = fault.version != __version__ and any(words in fault.message for words in _OF_AN_UPGRADE)
-    except (OSError, ValueError, TypeError):
+        return None if over else replace(fault, at=float(fault.at), count=int(fault.count))
+    except DAMAGED:
         return None
-    return None if over else fault
 
 
 def _write(home: Home, fault: Fault) -> None:

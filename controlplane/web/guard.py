@@ -15,7 +15,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.guard import audit
 from controlplane.guard.adoption import plan
 from controlplane.guard.audit import Kind
-from controlplane.guard.policy import rules
+from controlplane.guard.policy import refreshing, rules
 from controlplane.guard.verdict import overrides
 from controlplane.store.journal import tasks as known_tasks
 from controlplane.store.scope import Scope
@@ -70,14 +70,16 @@ def check(
 
 
 def _page(visit: Visit, place: Place, command: str = "", task: str = "") -> Response:
-    scope, remedies = visit.scope, Remedies(visit.scope)
-    if not visit.polling:  # the worker, which keeps this machine's copy of the tasks fresh, may be asleep
+    scope = visit.scope
+    trail = audit.trail(scope, kind=VIEWS[place.view][1], until=place.until, limit=PAGE_ROWS + 1)
+    edge = [entry["at"] for entry in trail.entries[PAGE_ROWS - 1 :]]
+    remedies = Remedies(scope, online=trail.complete)
+    if trail.complete and not visit.polling:  # the worker, which keeps both fresh, may be asleep
         with suppress(ControlplaneError):
+            refreshing.refresh(scope)
             tasks.refresh(scope)
     hooks, ruled = enforcement.of(scope.home, scope.root), chat_rules.in_force(scope)
     listed = enforcement.listing(scope.home, scope, hooks)
-    trail = audit.trail(scope, kind=VIEWS[place.view][1], until=place.until, limit=PAGE_ROWS + 1)
-    edge = [entry["at"] for entry in trail.entries[PAGE_ROWS - 1 :]]
     return visit.page(
         "guard",
         command=command,

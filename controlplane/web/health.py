@@ -21,7 +21,7 @@ def health(request: Request) -> Response:
     findings = [] if visit.polling else doctor.examine(scope.home, scope.root)
     try:
         admitted(request)
-        status = overview.of(scope)
+        status = overview.basics(scope)
         people = [] if status["database_problem"] else members.listed(scope)
     except (ControlplaneError, OSError) as error:
         if visit.polling:

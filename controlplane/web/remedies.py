@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -37,8 +38,8 @@ def command(*arguments: str, on: str) -> tuple[str, ...]:
 class Remedies:
     """For one request."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, *, online: bool = True) -> None:
+        self.scope, self._online = scope, online
 
     def decision(self, entry: Row) -> Remedy:
         """For a row of the audit trail: its `kind`, `at`, `rule`, `code`, `author` and `who`."""
@@ -101,11 +102,10 @@ class Remedies:
     @cached_property
     def role(self) -> str:
         """Empty while Postgres cannot say."""
-        try:
-            with self.scope.postgres() as db:
+        if self._online:
+            with suppress(ControlplaneError), self.scope.postgres() as db:
                 return str(projects.membership(db, self.scope.project.id)["role"])
-        except ControlplaneError:
-            return ""
+        return ""
 
     @cached_property
     def _waivers(self) -> list[overrides.Waiver]:

@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from controlplane.admin import doctor, installed
+from controlplane.admin import doctor, home_files, installed
 from controlplane.clients import installation
 from controlplane.guard.policy import rules
 from controlplane.worker import launchers
-from tests.web.pasting import offered
+from tests.web.pasting import offered, paste
 
 FOLDER, UNREADABLE = object(), object()
 FOR_ANY = [b"{[ = ", b'a = "\xff\xfe"', b"[" * 100_000, UNREADABLE, FOLDER]
@@ -95,3 +95,12 @@ def test_health_outlives_the_list_of_projects(desk, set_up, site):
     page = site.get("/health")
     assert "projects.copy.json is not valid" in page.text and "controlplane init" in offered(page)
     assert "projects.copy.json is damaged" in site.get("/guard", 400).text
+
+
+def test_a_damaged_file_of_rules_is_mended_by_its_command(desk, set_up, site):
+    home = desk.scope.home
+    first, second = sorted(home.path.glob("policy/personal*.json"), reverse=True)
+    first.write_text("{")
+    paste(desk, offered(site.get("/health"), "flush")[0])
+    assert not list(home_files.problems(home))
+    assert "data/" in second.read_text() and "data/" in first.read_text()

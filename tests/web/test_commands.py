@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.people import eventually
+from tests.web.pasting import offered
 from tests.web.support import request
 
 ADDRESS = re.compile(r"http://127\.0\.0\.1:(\d+)(/\?token=[\w-]{32})\n")
@@ -68,3 +69,30 @@ def test_the_demo_ends_in_the_dashboard_and_leaves_nothing(new_user, user_home, 
         stage = Path(re.search(r"\S+/controlplane-demo-\w+", health)[0])
         assert stage.exists()
     assert process.returncode == 0 and not stage.exists()
+
+
+def test_web_starts_and_hooks_guard_with_broken_settings(user):
+    user.cli("protect", "data/")
+    user.cli("down")
+    (user.state / "settings.toml").write_text("embeddings = maybe\n")
+    (user.state / "clients.json").write_text("[]")
+    (user.repo / ".controlplane.toml").write_text("project = 3\n")
+    (user.home / ".codex/hooks.json").write_text("{")
+    assert user.agent().shell("rm -rf data").stopped
+    with running(user, "web", "--no-open", ending=signal.SIGINT) as process:
+        port, path = ADDRESS.fullmatch(process.stdout.readline()).groups()
+        page = request(int(port), "GET", f"/health{path[1:]}", {})
+    printed = user.attempt("controlplane", "doctor").stdout
+    for said in (page.text, printed):
+        assert all(
+            name in said for name in ("settings.toml", "clients.json", ".controlplane.toml", "hooks.json")
+        )
+        assert "its hook refused a forbidden call" in said
+    assert printed.count("settings.toml") == 1
+
+    (user.state / "settings.toml").write_text("embeddings = false\n")
+    for path in (user.repo / ".controlplane.toml", user.home / ".codex/hooks.json"):
+        path.unlink()
+    assert "controlplane init" in offered(page)
+    user.cli("init")
+    assert "FAIL  files" not in user.attempt("controlplane", "doctor").stdout

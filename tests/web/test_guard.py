@@ -58,9 +58,7 @@ def test_a_colleague_is_offered_only_what_they_may_do(site, desk, colleague, ser
     sources.add(desk.scope, "api.md", "the API")
     assert work(desk, "Mend the cart. Never push to main.").shell("rm -rf data").stopped
     desk.settle()
-    ana = colleague("ana").scope
-    rules.refresh(ana)
-    theirs = serve(ana)
+    theirs = serve(colleague("ana").scope)
     page = theirs.get("/guard")
     assert "Only dev can let it through" in page.text and "An admin can lift it" in page.text
     assert "Never push to main. said dev" in page.text and "Only dev can lift it" in page.text
@@ -205,7 +203,7 @@ def test_rules_are_enforced_only_where_a_hook_runs(site, desk, capsys, harm, wor
     for said in (text, capsys.readouterr().out):
         assert "until you approve them" in said and words in said
         assert f"No rule is enforced {'on this machine' if words else 'in Codex'}." in said
-    assert f"force-push {'not enforced' if words else 'enforced in Claude Code only'}" in text
+    assert f"force-push {'not enforced' if words else 'Claude Code only'}" in text
     launchers.write(home)
     assert launchers.can_run(home)
 
@@ -214,7 +212,7 @@ def test_without_any_hook(site, desk, capsys):
     assert offered(site.get("/guard"), "init") == [
         f"controlplane init --client {name}" for name in ("claude", "codex")
     ]
-    assert "That takes the hooks" in site.post("/guard", {"command": "rm -rf .git"}).text
+    assert "Only a hook can act" in site.post("/guard", {"command": "rm -rf .git"}).text
     paste(desk, "controlplane status")
     assert "No rule is enforced on this machine." in capsys.readouterr().out
 
@@ -266,3 +264,12 @@ def test_much_of_everything(site, desk, monkeypatch):
     assert [each["title"] for each in found["stopped_in"]] == ["Job 777"] and len(verdicts) == 3
     found = chat_rules.verdict(scope, "rm src/app.py", scope.root, {})
     assert (len(found["stopped_in"]), found["untried"]) == (chat_rules.MAX_TRIED, 1000 - chat_rules.MAX_TRIED)
+
+
+def test_the_trail_links_the_task_of_the_time(site, desk):
+    agent = work(desk, "Mend the cart. Never push to main.")
+    assert agent.shell("git push origin main").stopped
+    (task,) = desk.query("SELECT id::text FROM tasks")
+    page = site.get("/guard")
+    page.html = page.html.partition('id="entries"')[2]
+    assert page.links("/tasks/") == [f"/tasks/{task['id']}"]

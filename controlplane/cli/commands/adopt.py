@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from controlplane.cli.commands.rules import warn_if_unguarded
 from controlplane.cli.common import AsJson, Yes, here, print_json, say, warn
 from controlplane.cli.help import Topic
 from controlplane.core.errors import ControlplaneError
@@ -52,6 +53,7 @@ def adopt(
     if not dry_run and (yes or not as_json):
         outcome = _apply(scope, made, yes)
         (warn if as_json else say)(outcome)
+        warn_if_unguarded(scope)
     if made.problems:
         raise ControlplaneError("\n".join(made.problems))
 

@@ -227,7 +227,11 @@ def list_(as_json: AsJson = False) -> None:
         (
             r["pattern"],
             r["mode"] or r["kind"],
-            "set aside" if r["set_aside"] else r["state"],
+            "set aside"
+            if r["set_aside"]
+            else r["state"]
+            if hooks.guarded or r["state"] == "off"
+            else "not enforced",
             r["scope"],
             r["reason"] + (r["detail"] and f" ({r['detail']})"),
         )

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from controlplane.cli.common import AsJson, print_json, print_table, say, warn
+from controlplane.cli.commands.rules import warn_if_unguarded
+from controlplane.cli.common import AsJson, here, print_json, print_table, say, warn
 from controlplane.cli.help import Topic
 from controlplane.cli.task_support import (
     LEFT_TO_THE_HOOK,
@@ -205,6 +206,8 @@ def list_rules(
         [(each["task"][:8], each["pattern"], each["mode"], one_line(each["words"], 100)) for each in found],
         "No task has a rule. One is made when you tell an agent what it must not do.",
     )
+    if found:
+        warn_if_unguarded(here())
 
 
 @task.command()

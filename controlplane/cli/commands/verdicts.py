@@ -152,6 +152,7 @@ def pause(
             if overrides.resume(home, project, root)
             else "Nothing was paused."
         )
+        warn_if_unguarded(scope)
         return
     overrides.pause(home, project, root, seconds)
     whose = f"The rules of {scope.project.name}" if scope else "Your rules for agents outside any project"

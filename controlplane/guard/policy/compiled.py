@@ -29,7 +29,7 @@ class NotSavedError(ControlplaneError):
 
 def load(home: Home, owner: str) -> Policy:
     """The last good policy of a project, or the personal one. Never raises."""
-    first, second = _paths(home, owner)
+    first, second = paths(home, owner)
     if first in _unwritten and _unwritten[first][0] == stamp(first):
         return _unwritten[first][1]
     policy = _read(first)
@@ -48,12 +48,12 @@ def load(home: Home, owner: str) -> Policy:
 
 def holds(home: Home, owner: str, policy: Policy) -> bool:
     """Whether both copies are sound and say this."""
-    return all(_read(path) == policy for path in _paths(home, owner))
+    return all(_read(path) == policy for path in paths(home, owner))
 
 
 def version(home: Home, owner: str) -> object:
     """Changes with every `save`."""
-    return stamp(_paths(home, owner)[0])
+    return stamp(paths(home, owner)[0])
 
 
 def lock(home: Home, owner: str) -> AbstractContextManager[None]:
@@ -64,7 +64,7 @@ def save(home: Home, owner: str, policy: Policy) -> None:
     """The caller holds `lock`."""
     body = policy.to_json()
     text = json.dumps({"version": FORMAT, "checksum": _checksum(body), "policy": body}, indent=1)
-    first, second = _paths(home, owner)
+    first, second = paths(home, owner)
     try:
         write_atomic(Path(first), text)
     except OSError as error:
@@ -87,7 +87,7 @@ def parse(content: bytes) -> Policy:
     return Policy.from_json(stored["policy"])
 
 
-def _paths(home: Home, owner: str) -> tuple[str, str]:
+def paths(home: Home, owner: str) -> tuple[str, str]:
     return f"{home.path}/policy/{owner}.json", f"{home.path}/policy/{owner}.copy.json"
 
 
@@ -129,6 +129,6 @@ def _report(home: Home, owner: str, lost: bool) -> None:
         remedy = "`controlplane flush` rewrites it."
     else:
         message = f"Both local copies of the {whose} rules are damaged, so only the built-in rules hold."
-        again = "Set them again with `controlplane protect`."
+        again = "Set them again with `controlplane protect PATTERN --personal`."
         remedy = again if owner == PERSONAL else "`controlplane flush` fetches them from Postgres."
     faults.record(home, f"policy-{owner}", message, remedy)

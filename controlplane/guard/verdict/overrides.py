@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from controlplane.core.errors import ControlplaneError
-from controlplane.core.files import write_atomic
+from controlplane.core.files import DAMAGED, write_atomic
 from controlplane.core.home import Home
 from controlplane.core.hooks import Hook
 from controlplane.core.purges import Purge, scrubbed
@@ -203,7 +203,8 @@ def length(seconds: float) -> str:
 
 
 def _refusal(home: Home, code: str) -> dict[str, Any]:
-    return _read(_folder(home, "refusals") / f"{code}.json") if re.fullmatch(r"\w{1,32}", code) else {}
+    found = _read(_folder(home, "refusals") / f"{code}.json") if re.fullmatch(r"\w{1,32}", code) else {}
+    return found if isinstance(found.get("at"), float) and isinstance(found.get("rules"), list) else {}
 
 
 def _waive(home: Home, project: str, rule: str, seconds: float) -> Waiver:
@@ -248,5 +249,5 @@ def _read(path: Path) -> dict[str, Any]:
     """A damaged file gives no leave."""
     try:
         return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except DAMAGED:
         return {}

@@ -12,7 +12,7 @@ from typing import Any
 
 import controlplane
 from controlplane.analysis.effects import Action, Effect
-from controlplane.core.files import stamp
+from controlplane.core.files import DAMAGED, stamp
 from controlplane.core.hooks import FileUse
 from controlplane.core.paths import within
 from controlplane.core.projects import MARKER
@@ -82,7 +82,7 @@ def _installed(listing: Path, _stamp: object) -> tuple[str, ...]:
     try:
         clients = json.loads(listing.read_bytes())["clients"]
         files = [file for client in clients.values() for file in client["files"]]
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except DAMAGED:
         return ()
     beside = [f"{os.path.dirname(file)}/config.toml" for file in files if file.endswith("/hooks.json")]
     return (*files, *beside)

@@ -17,7 +17,7 @@ from controlplane.core.errors import ControlplaneError
 from controlplane.guard.policy import rules
 from controlplane.guard.policy.model import LOCKED, OFF, PERSONAL
 from controlplane.guard.verdict import judging, overrides
-from controlplane.store.journal import vault_incidents
+from controlplane.store.journal import tasks, vault_incidents
 from controlplane.store.postgres import projects
 from controlplane.store.scope import Scope
 
@@ -42,7 +42,7 @@ class Remedies:
         self.scope, self._online = scope, online
 
     def decision(self, entry: Row) -> Remedy:
-        """For a row of the audit trail: its `kind`, `at`, `rule`, `code`, `author` and `who`."""
+        """For a row of the audit trail: with its `author` and `who` that is."""
         if entry["kind"] == "refused":
             return self._refusal(entry)
         return self._damage(entry) if entry["kind"] == "damaged" else Remedy()
@@ -117,23 +117,28 @@ class Remedies:
 
     def _refusal(self, entry: Row) -> Remedy:
         name, code, at = entry["rule"], entry["code"], entry["at"]
-        state = self._states.get(name, OFF)
         if name == judging.OURSELVES or not code:
             return Remedy("No agent may do this. A person can, in their own terminal.")
         if time.time() - (at.timestamp() if isinstance(at, datetime) else at) > overrides.CODE_SECONDS:
             return Remedy("Its code has expired.")
-        if state == LOCKED:
+        if self._states.get(name) == LOCKED:
             return Remedy("The rule is locked, which puts it beyond `allow`.")
         if entry["author"] != self.scope.project.member:
             return Remedy(f"Only {entry['who']} can let it through, on their own machine.")
         standing = overrides.standing(self.scope.home, code)
         if standing != "open":
             return Remedy(_CLOSED[standing].format(code))
-        if state == OFF and name != judging.LIMITS and not name.startswith("chat: "):
+        if self._is_lifted(name, entry.get("task")):
             return Remedy("The rule has been lifted since.")
         if self._is_waived(name):
             return Remedy("The rule is set aside for now.")
         return Remedy("Let it through once", ("allow", code))
+
+    def _is_lifted(self, name: str, during: str | None) -> bool:
+        if not name.startswith("chat: "):
+            return name != judging.LIMITS and self._states.get(name, OFF) == OFF
+        task = tasks.get(self.scope.journal, self.scope.project.id, during or "")
+        return task is not None and name not in map(chat_rules.cited, chat_rules.of(self.scope, task).rules)
 
     def _damage(self, entry: Row) -> Remedy:
         scope, name = self.scope, entry["code"]

@@ -16,6 +16,7 @@ from controlplane.guard.policy import conduct_rules, rules
 from controlplane.guard.policy.model import PathRule
 from controlplane.guard.verdict import explain, overrides
 from controlplane.store.journal import tasks as known_tasks
+from controlplane.store.postgres import audit as stored
 from controlplane.web.visits import PAGE_ROWS
 from controlplane.worker import launchers
 from tests.web.pasting import offered, paste
@@ -266,10 +267,35 @@ def test_much_of_everything(site, desk, monkeypatch):
     assert (len(found["stopped_in"]), found["untried"]) == (chat_rules.MAX_TRIED, 1000 - chat_rules.MAX_TRIED)
 
 
-def test_the_trail_links_the_task_of_the_time(site, desk):
+def test_the_trail_links_the_task_and_knows_its_rules(site, desk):
     agent = work(desk, "Mend the cart. Never push to main.")
     assert agent.shell("git push origin main").stopped
     (task,) = desk.query("SELECT id::text FROM tasks")
     page = site.get("/guard")
     page.html = page.html.partition('id="entries"')[2]
     assert page.links("/tasks/") == [f"/tasks/{task['id']}"]
+    assert offered(page, "allow")
+    paste(desk, "controlplane task lift")
+    page = site.get("/guard")
+    assert "lifted since" in page.text and not offered(page, "allow")
+
+
+def test_the_trail_reads_no_more_rows_than_it_shows(desk, colleague):
+    scope = colleague("ana").scope
+    with desk.scope.postgres() as db:
+        db.execute(
+            """INSERT INTO guard_decisions (project_id, id, at, kind)
+               SELECT %s, gen_random_uuid(), now() - n * interval '1 min',
+                      CASE WHEN n %% 20 = 0 THEN 'refused' ELSE 'deleted' END
+               FROM generate_series(1, 20000) n""",
+            [scope.project.id],
+        )
+        db.execute("ANALYZE guard_decisions")
+    read = "SELECT seq_tup_read + idx_tup_fetch AS n FROM pg_stat_xact_user_tables WHERE relname = %s"
+    with scope.postgres() as db:
+        for until in (audit.END_OF_TIME, time.time() - 600_000):
+            for kind in audit.Kind:
+                before = db.execute(read, ["guard_decisions"]).fetchone()["n"]
+                rows = stored.select(db, scope.project.id, path="", kind=kind, since=0, until=until, limit=50)
+                assert len(rows) == 50 * (kind in ("refused", "deleted"))
+                assert db.execute(read, ["guard_decisions"]).fetchone()["n"] - before < 70

@@ -30,8 +30,8 @@ DECISIONS = {
     "paused": "pauses of the rules",
     "rewound": "rewinds",
     "redone": "rewinds taken back",
-    "damaged": "sacred files damaged",
-    "restored": "sacred files restored",
+    "damaged": "times that sacred files were damaged",
+    "restored": "times that sacred files were restored",
 }
 
 

@@ -75,6 +75,15 @@ def test_the_report_has_tasks_decisions_rules_and_tokens(desk, colleague, monkey
     assert (later.tokens.by_client[0]["total"], later.decisions["refused"]) == (2090, 0)
 
 
+def test_a_rule_that_caught_damage_has_fired(desk):
+    rules.protect(desk.scope, "Makefile")
+    turn(desk, "echo broken > Makefile")
+    desk.settle()
+    found = report.since(desk.scope, "1h")
+    assert [(row["rule"], row["count"], row["refused"]) for row in found.rules_fired] == [("Makefile", 1, 0)]
+    assert found.decisions["damaged"] == 1
+
+
 def test_a_reply_counts_once_and_follows_its_task(desk):
     agent = replied(desk.agent().begin("Round the totals to cents."), "a", 10, 100, 0, 1)
     assert by_task(desk) == {"Round": (110, 0, 1)}

@@ -117,6 +117,10 @@ def test_lines_keep_their_tasks_whatever_git_and_people_do(desk):
         (THEIRS, "git stash -q; git stash pop"),
         ("git clone -q . ../other", f"(cd ../other; {THEIRS}; git commit -qam x); git pull -q ../other work"),
         (THEIRS, "sed -i 's/^/    /' src/orders.py"),
+        (
+            f"{THEIRS}; echo pass >> src/orders.py",
+            r"sed -i 's/(threshold=50)/(\n  threshold=50,\n)/' src/orders.py",
+        ),
         (f"{THEIRS}; mv src/orders.py src/old.py", "mv src/old.py src/orders.py"),
         (
             "echo 'RATES = load_rates(\"rates.csv\", cached=True)' > r.py",

@@ -41,7 +41,8 @@ LATEST = f"""
 RULES = f"""
     SELECT rule, count(*) AS count, count(*) FILTER (WHERE kind = 'refused') AS refused,
         count(*) FILTER (WHERE kind = 'overridden') AS overridden, max(at) AS last_at
-    FROM ({_TRAIL}) AS trail WHERE rule <> '' AND kind IN ('refused', 'asked', 'warned', 'overridden')
+    FROM ({_TRAIL}) AS trail
+    WHERE rule <> '' AND kind IN ('refused', 'asked', 'warned', 'overridden', 'damaged')
     GROUP BY rule ORDER BY 2 DESC, 1"""
 
 NOTES = """

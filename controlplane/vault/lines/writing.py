@@ -1,8 +1,9 @@
-"""The lines that a turn wrote, as against those that it indented, moved, copied or brought in with git."""
+"""The lines that a turn wrote, as against those that it formatted, moved, copied or brought in with git."""
 
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -158,10 +159,16 @@ def _added(before: Sequence[str], after: Sequence[str]) -> set[int]:
     for step, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
         if step == "insert":
             found |= set(_at_a_blank_line(after, range(start, end), found))
-        elif step == "replace":
+        elif step == "replace" and not _is_rewrapped(before[first:last], after[start:end]):
             replaced = set(before[first:last])  # in a long file, the matcher passes over frequent lines
             found |= {n for n in range(start, end) if after[n] not in replaced}
     return found
+
+
+def _is_rewrapped(before: Sequence[str], after: Sequence[str]) -> bool:
+    """The same text in more lines or fewer, for which a formatter also adds or drops brackets and commas."""
+    old, new = (re.sub("[(),]", "", "".join(lines)) for lines in (before, after))
+    return len(before) != len(after) and old == new
 
 
 def _at_a_blank_line(lines: Sequence[str], hunk: range, taken: set[int]) -> range:

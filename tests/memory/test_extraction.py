@@ -76,6 +76,7 @@ def test_reasons_and_the_quirks_of_tools_are_found(said, kind):
         "I'll use the existing helper, since it handles paging and retries.",
         "Root cause: the cache key leaves out the tenant's id.",
         "The Stripe handler doesn't validate the signature header.",
+        "Docker workers don't report their progress to the dashboard.",
         "If Redis rejects the write, the upload queue stalls for good.",
         "Docker doesn't need another rebuild for the frontend assets.",
         "The exporter uses cursors rather than offsets because the paging helper is unused.",
@@ -98,6 +99,7 @@ def test_questions_quotes_and_narration_are_no_decisions(said):
         ("Can you always run the formatter before committing?", "preference"),
         ("FYI we deploy from the release branch, not main.", "convention"),
         ("Don't use print, use the logger.", "preference"),
+        ("Trial accounts should not see invoices as we bill them nothing.", "decision"),
     ],
 )
 def test_corrections_are_kept_word_for_word(said, kind):
@@ -200,6 +202,19 @@ def test_an_approved_plan_gives_its_reasons_and_not_its_steps():
             "A failed upload must never block billing",
         ),
         ("## Context\n### Speed\nLarge exports crawl because each invoice row opens its own connection.", ""),
+        (
+            "## Approach\n**Why a nightly batch:**\n- One query per tenant\n- Banks settle once a day",
+            "Why a nightly batch: One query per tenant. Banks settle once a day.",
+        ),
+        (
+            "## Context\n**Chosen format**: Parquet, which keeps column types and packs ledgers well.",
+            "Chosen format: Parquet, which keeps column types and packs ledgers well.",
+        ),
+        ("## Steps\n1. Send paid invoices to the ledger archive. Otherwise send reminder mails weekly.", ""),
+        (
+            "## Decisions\n| What | Why |\n|--|--|\n| Zipped files | Mail servers would bounce a raw ledger |",
+            "Zipped files — Mail servers would bounce a raw ledger",
+        ),
         ("## Steps\n1. Add a `busy` flag to the export dialog to prevent double clicks on submit.", ""),
         ("## Steps\n1. Drop the totals column from the ledger view, since the report is no longer sent.", ""),
         ("## Out of scope\n- Currency conversion for foreign invoices — left for a later release cycle.", ""),

@@ -12,7 +12,8 @@ from controlplane.memory import relevance
 Turn = Mapping[str, Any]
 
 REASON = (
-    r"(?:\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|otherwise|so (?:we|it|they))"
+    r"(?:\botherwise(?=,? (?:the|an?|it|we|they)\b|.*\b(?:would|will)\b)"
+    r"|\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|so (?:we|it|they))"
     r"|(?:, |— |\bthis )(?:avoid|prevent)(?:s|ing)|(?<!, )\bso(?= (?:\S+ ){1,4}(?:do(?:es)?n't|never) ))\b"
 )
 
@@ -24,7 +25,7 @@ _POINTS = (
     r"|\b(?:do|use|like|keep|make|call|for|of|in|with|about) that\b|\b(?:the )?(?:above|below)\W*$"
     r"|\b(?:option|approach|step|phase|finding|item|point|issue|bug|task) #?(?:\d{1,2}|[a-d])\b"
     r"|\bthe (?:former|latter|other one|(?:first|second|third|last) (?:one|option))\b"
-    r"|^(?:\W*[\w']+){1,4} (?:it|them)\b"
+    r"|^(?:\W*[\w']+){1,4} (?:it|them)\b|\b(?:to|for|with|of) them\W*$"
 )
 # It is about one moment, or is not sure.
 _PASSES = (

@@ -12,7 +12,7 @@ from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_
 from controlplane.memory.extraction.prose import Section
 from controlplane.memory.extraction.quirks import Quirks
 
-MOST_RULED_OUT = 3
+MOST_JOINED = 3  # items of a list in one note
 
 # Headings: over choices, over what is left undone or wrong, and over what the plan itself puts an end to.
 _CHOICES = r"\b(?:decisions?|rationale|trade-?offs?|choices?)\b"
@@ -21,11 +21,13 @@ _LEFT = (
 )
 _PASSING = r"\b(?:context|background|problems?|bugs?|causes?|current|summary|order|sequenc\w+)\b"
 
+_LABELLED = r"(?:chosen \w+|(?:key |design )*decision|why (?!this|it)[^:?]{3,60})[:?] "
+_ROW = r"(?m)^\| ([^|\n]+) \| ([^|\n]+) \|$"  # of a table: a decision and its reason
 _PUT_OFF = r"\b(?:separate|follow-?up|later|future)\b"
 _EXPLAINS = rf"(?:this (?:is (?:\w+ )?)?)?{REASON}"
 _PREFERS = f"{reasons.ALTERNATIVE}|{reasons.INTENDED}"
 # It says how the parts are joined, which the code will show.
-_WIRING = r"^(?:add|pass|update)\b|\bso (?:that|it|they|we)\b|^(?:[^`]*`){6}"
+_WIRING = r"^(?:add|pass|update)\b|\bif\b|\bso (?:that|it|they|we)\b|^(?:[^`]*`){6}"
 
 
 def in_plan(plan: Turn, quirks: Quirks) -> Iterator[Finding]:
@@ -33,7 +35,7 @@ def in_plan(plan: Turn, quirks: Quirks) -> Iterator[Finding]:
     steps: list[str] = []
     for section in prose.sections(plan["text"]):
         yield from _lessons(plan, section.body, quirks)
-        decisions = list(_decisions(section)) or _ruled_out(section)
+        decisions = _grounds(section) or list(_decisions(section)) or _ruled_out(section)
         yield from (Finding("decision", f"{topic(plan)}{each}", plan) for each in decisions)
         if not (decisions or rx(reasons.OF_TESTS).search(section.trail)):
             steps += _steps(section)
@@ -58,16 +60,18 @@ def _lessons(plan: Turn, body: str, quirks: Quirks) -> Iterator[Finding]:
 
 def _decisions(section: Section) -> Iterator[str]:
     heading, trail, body = section
+    if rx(reasons.TAKEN).search(heading):
+        body = rx(_ROW).sub(r"\1 — \2", body)
     for number, item in enumerate(map(reasons.passage, prose.paragraphs(body))):
         if rx(_LEFT).search(heading):
             told = not number and rx(reasons.GLOSS).search(item)
             kept = reasons.is_argued(item) or (told and not rx(f"{reasons.TIDYING}|{_PUT_OFF}").search(item))
         else:
             chosen = rx(_CHOICES).search(heading) or rx(reasons.TAKEN).search(trail)
-            kept = bool(chosen) and reasons.is_weighed(item)
-        if kept and rx(reasons.TAKEN).search(heading):
+            kept = bool(rx(_LABELLED).match(item)) or (bool(chosen) and reasons.is_weighed(item))
+        if kept and (rx(reasons.TAKEN).search(heading) or rx(_LABELLED).match(item)):
             yield item
-        elif kept and stands_alone(heading, 0):
+        elif kept and stands_alone(heading.rstrip("?"), 0):
             yield f"{heading}: {item}"
 
 
@@ -79,8 +83,21 @@ def _ruled_out(section: Section) -> list[str]:
     kept = [
         each for each in items if rx(r"\b(?:not?|never|instead)\b").search(each) and is_a_statement(each, 3)
     ]
-    text = ". ".join(kept[:MOST_RULED_OUT])
-    return [f"{text}."] if kept[1:] and len(text) <= prose.MAX_SENTENCE else []
+    return _joined(kept)
+
+
+def _grounds(section: Section) -> list[str]:
+    """Under "Why a queue", each item is a part of one answer."""
+    if not rx(r"why (?!.*\b(?:works|fails|happens|matters|safe)\b)").match(section.heading):
+        return []
+    items = (said[0].rstrip(".") for said in prose.paragraphs(section.body))
+    kept = _joined([each for each in items if is_a_statement(each, 2)])
+    return [f"{section.heading}: {each}" for each in kept if stands_alone(section.heading.rstrip("?"), 1)]
+
+
+def _joined(items: list[str]) -> list[str]:
+    text = ". ".join(items[:MOST_JOINED])
+    return [f"{text}."] if items[1:] and len(text) <= prose.MAX_SENTENCE else []
 
 
 def _steps(section: Section) -> Iterator[str]:

@@ -27,6 +27,10 @@ _OURS = (
     r"(?:handlers?|tests?|jobs?|hooks?|parser|agent|adapter|integration|implementation|path|case|support|config\w*"
     r"|function|package|workflow|script|history|log|diff|status|repo\w*|side|version|branch|session|one)\b"
 )
+# "Python workers" may be ours. "Python 3.12", "Python's importer" and "Python SDK clients" are not.
+_NAMED_PART = r"(?:'s)?(?: (?:v?\d[\w.+]*|`[^`]+`|(?-i:[A-Z]\w+)|standard library)){0,2}"
+_WORD = rf" (?!{_JOINS})[^\s,;:—]+"
+_OWNED_PART = rf"(?:'s|(?<=CLI|API|SDK))(?:{_WORD}){{0,2}}(?! {_OURS}){_WORD}"
 _CLAUSE = r"(?:^|[:;,—] |, and | \(|\b(?:because|since|but|that) )"
 _LIMIT = (
     r"(?:(?:doesn't|does not|don't|do not|won't|can't|cannot) "
@@ -38,7 +42,7 @@ _LIMIT = (
 # What a tool does is news where it explains something, or goes against what was expected.
 _DOES = r"(?!was|has|does|needs|says|shows|seems|works)(?-i:[a-z]+[^\Wsu]s) (?!is|are|were|and|\w+ed\b)"
 _LACKING = r"`[^`]+` (?:isn't|is not) (?:available|supported) (?:\S+ ){0,3}(?:in|on|by) "
-_BREAKS = r"\w+ing \S*[`._]\S*(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!.*\b(?:tests?|build)\b)"
+_BREAKS = r"\w+ing (?=\S*[`._])\S+(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!.*\b(?:tests?|build)\b)"
 _SUPPOSED = r"\b(?:if|when|unless|verif\w+|ensure|check|assum\w+|option)\b"
 _WHAT_WE_DO = r"(?:[,;]| —)? (?:so|and|but) (?:I|we|let)\b.*|(?:[,;]| —) (?:I|we|let)\b.*"
 
@@ -62,10 +66,7 @@ class Quirks:
 
     def __init__(self, names: Iterable[str]) -> None:
         tool = rf"(?<![\w./`-])(?:{_TOOLS}|(?-i:{'|'.join(sorted(names)) or '(?!)'}))(?![\w/-]|\.\w)"
-        word = rf" (?!{_JOINS})[^\s,;:—]+"
-        subject = (
-            rf"(?:the )?(?:actual |real )?(?:{tool}(?:'s)?(?:(?:{word}){{0,2}}(?! {_OURS}){word})?|{_CALL})"
-        )
+        subject = rf"(?:the )?(?:actual |real )?(?:{tool}(?:{_NAMED_PART}|{_OWNED_PART})|{_CALL})"
         self._tool = re.compile(tool, re.I)
         explains = rf"(?:(?<=because )|(?<=but )|(?<=since )){tool}(?:'s `[^`]+`)? {_DOES}"
         starts = rf"{subject}(?: now)? {_LIMIT}|(?P<explains>{explains})|{_LACKING}{tool}|{_BREAKS}"

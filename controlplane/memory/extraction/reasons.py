@@ -10,6 +10,8 @@ from controlplane.memory.extraction import prose
 from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
 from controlplane.memory.extraction.quirks import Quirks
 
+MAX_PASSAGE = 250  # characters; a longer note is given to more prompts that do not need it
+
 INTENDED = r"\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
 ALTERNATIVE = r"\b(?:instead of|rather than)\b|[,(] ?not \S|\b(?:chose|chosen|prefer\w*)\b.*\bover\b"
 OF_TESTS = r"\btest(?:s|ing)?\b|_test\b|\b(?:mock|assert|verif)\w*"
@@ -73,7 +75,7 @@ def passage(said: list[str]) -> str:
     """The lasting start of a paragraph, whose later sentences may point at its first."""
     text = ""
     for each in said:
-        if not lasts(each) or len(text) + len(each) > prose.MAX_SENTENCE:
+        if not lasts(each) or (text and len(text) + len(each) > MAX_PASSAGE):
             break
         text = f"{text} {each}".strip()
     return text if stands_alone(said[0], 2) and is_a_statement(text, 7, pointing=True) else ""

@@ -46,6 +46,7 @@ _STANCE = (
     r"\b(?:(?:i'm|i am|we're|we are) (?:fine|ok|okay) (?:with|\w+ing)|(?:i|we) (?:don't|do not) (?:want|need)"
     r"|(?:should|must)(?:n't| not| only| ask| stay)|we (?:can't|cannot))\b"
 )
+_BECAUSE = r"\b(?:because|since|otherwise|(?<!long )(?<!soon )(?<!same )(?<!such )as (?:we|it|they))\b"
 _SETTLING = (
     rf"{_START}(?:let's|we'll|we will) (?:use|go with|stick (?:with|to)|(?:switch|migrate) to|standardi[sz]e)"
     r"\b|\bwe(?:'ve| have)? (?:decided|agreed|chose)\b"
@@ -109,7 +110,7 @@ def _kind(reading: str, *, objects: bool) -> str:
     if objects and has(_CONTRAST) and has(_GUIDANCE):
         return habit
     settled = has(_SETTLING) and has(rf"{REASON}|{_CONTRAST}|\beverywhere\b")
-    argued = has(f"{_STANCE}|{_INTENDED}") and has(r"\b(?:because|since|otherwise)\b")
+    argued = has(f"{_STANCE}|{_INTENDED}") and has(_BECAUSE)
     return "decision" if settled or argued or (has(_INTENDED) and relevance.names(reading)) else ""
 
 

@@ -65,7 +65,8 @@ class Quirks:
     """Finds them in the sentences of one session, whose `names` are taken for tools."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        tool = rf"(?<![\w./`-])(?:{_TOOLS}|(?-i:{'|'.join(sorted(names)) or '(?!)'}))(?![\w/-]|\.\w)"
+        named = "|".join(sorted(names)) or "(?!)"
+        tool = rf"(?<![\w./`-])(?!(?:the|our|an?|each|every) )(?:{_TOOLS}|(?-i:{named}))(?![\w/-]|\.\w)"
         subject = rf"(?:the )?(?:actual |real )?(?:{tool}(?:{_NAMED_PART}|{_OWNED_PART})|{_CALL})"
         self._tool = re.compile(tool, re.I)
         explains = rf"(?:(?<=because )|(?<=but )|(?<=since )){tool}(?:'s `[^`]+`)? {_DOES}"

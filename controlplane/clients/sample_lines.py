@@ -32,6 +32,12 @@ def approved_plan(text: str) -> list[Record]:
     return _claude_call("ExitPlanMode", {"plan": text})
 
 
+def answer(question: str, chosen: str) -> list[Record]:
+    """To a question of Claude Code's."""
+    asked, answered = _claude_call("AskUserQuestion", {"questions": [{"question": question}]})
+    return [asked, answered | {"toolUseResult": {"answers": {question: chosen}}}]
+
+
 def _claude_call(tool: str, given: Record) -> list[Record]:
     call = str(uuid.uuid4())
     use = {"type": "tool_use", "id": call, "name": tool, "input": given}

@@ -38,6 +38,7 @@ class Mark(StrEnum):
     REWOUND = "rewound"
     RENAMED = "renamed"
     SPLIT = "split"
+    RETURNED = "returned"  # to a task that another session has had meanwhile
 
 
 def mark(kind: Mark, **fields: Any) -> Entry:

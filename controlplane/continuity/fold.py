@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from controlplane.continuity import excerpts, failures, plans, splitting, terms, trail
+from controlplane.continuity import excerpts, failures, plans, returning, splitting, terms, trail
 from controlplane.continuity.entries import Entry, Mark
 from controlplane.continuity.state import (
+    EARLIER,
     Answer,
     Decision,
     Git,
@@ -22,7 +23,6 @@ MAX_TURNS, MAX_FILES, MAX_TODOS, MAX_DECISIONS, MAX_SUBAGENTS = 30, 1000, 200, 3
 MAX_ANSWERS, TURN_FILES = 60, 50
 CURRENT_TEXT, EARLIER_TEXT, REPORT = 3000, 700, 1400
 TALK_TURNS = 3  # a discussion is a task
-EARLIER = "earlier:"  # before the id of a todo that another session made
 DONE_STAGES = ("done", "complete", "completed", "finished")
 
 
@@ -341,5 +341,8 @@ _STEPS: dict[str, Callable[[State, Entry, Speaker], State | None]] = {
     Mark.REWOUND: _rewound,
     Mark.RENAMED: _renamed,
     Mark.SPLIT: _split,
+    Mark.RETURNED: returning.catch_up,
 }
-_PASSIVE = frozenset((Mark.GIT.value, Mark.CLOSED.value, Mark.LIFTED.value, Mark.RENAMED.value))
+_PASSIVE = frozenset(
+    (Mark.GIT.value, Mark.CLOSED.value, Mark.LIFTED.value, Mark.RENAMED.value, Mark.RETURNED.value)
+)

@@ -122,7 +122,7 @@ def _earlier(scope: Scope, stream: Stream) -> list[Stream]:
 def _leave(scope: Scope, own: Stream | None, wanted: Task) -> dict[str, str]:
     """A request to go on with another task is no task of its own. Real work stays open, with a checkpoint.
 
-    Returns the move that takes that request along.
+    Returns the move that takes that request along, unless its turn has changed files already.
     """
     if own is None or own.task in ("", wanted.id):
         return {}
@@ -134,11 +134,9 @@ def _leave(scope: Scope, own: Stream | None, wanted: Task) -> dict[str, str]:
         following.note(scope, own, mark(Mark.CHECKPOINT, trigger="switch"))
     elif left and begun_here and (left.holder, left.session_id) == (scope.project.member, own.session):
         publishing.put_task(scope, replace(left, status="done", slight=True))
-    return {
-        "request": state.turns[-1].get("event", "") if state.turns else "",
-        "source": own.task,
-        "task": wanted.id,
-    }
+    if not state.turns or state.turns[-1]["files"]:
+        return {}
+    return {"request": state.turns[-1].get("event", ""), "source": own.task, "task": wanted.id}
 
 
 def _away(scope: Scope, task: Task, state: State) -> Git:

@@ -22,6 +22,7 @@ PUBLIC = (
     *("instructions", "rules", CONDUCT, "just_ruled", "files", "todos", "decisions", "said_next"),
     *("git", "away", "worked_at", "dirty_at_start"),
 )
+EARLIER = "earlier:"  # before the id of a todo that another session made
 OPEN = ("pending", "in_progress")
 
 

@@ -165,6 +165,18 @@ def carry_over(state: State, adopted: State) -> None:
         _remark(adopted, remark)
 
 
+def take_unheard(state: State, other: State) -> None:
+    """What the person said of the task in another session. A rule that was lifted here stays lifted."""
+    heard = [each["text"] for each in (*state.instructions, *state.remarks)]
+    said = ((rule, " ".join(rule["words"].split())) for rule in other.rules)
+    rules = [rule for rule, words in said if not any(words in text or text in words for text in heard)]
+    if not all(map(is_exception, rules)):
+        state.rules = united(state.rules, rules)
+    for instruction in other.instructions:
+        if instruction["text"] not in heard:
+            _instruct(state, instruction)
+
+
 def take_request(stream: Stream, entry: Entry, speaker: Speaker, unread: bool) -> None:
     """Its rules must hold at the very next call, long before the entry is folded."""
     standing = stream.rules

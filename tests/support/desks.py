@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from controlplane.clients import registry
+from controlplane.clients import registry, sample_lines
 from controlplane.continuity import jobs, tasks
 from controlplane.store.scope import Scope
 from controlplane.worker import delivery
@@ -116,6 +116,9 @@ class Claude(Agent):
 
     def edited(self, name, call=None):
         return self.called(*self.edit_call(name), call=call)
+
+    def answered(self, question, chosen):
+        return self.write(*sample_lines.answer(question, chosen))
 
     def planned(self, steps):
         todos = [{"content": text, "status": status} for text, status in steps.items()]

@@ -106,3 +106,17 @@ def fill(scope, count=1000, first=0):
             {"project": scope.project.id, "count": count, "first": first},
         )
         db.execute("ANALYZE tasks")
+
+
+def resumed(desk, topic, request):
+    """A session of Codex that has taken the task up."""
+    desk.settle()
+    agent = desk.agent("codex").begin(request)
+    assert "# controlplane: Task" in agent.shell(f"controlplane resume {topic}").context
+    return agent
+
+
+def between(page, start, end=None):
+    _, found, rest = page.text.partition(start)
+    assert found, page.text
+    return rest.partition(end)[0] if end else rest

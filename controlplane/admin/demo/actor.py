@@ -44,16 +44,19 @@ class Actor:
     def have_approved(self, plan: str) -> None:
         self._write(sample_lines.approved_plan(plan))
 
+    def ask(self, question: str, chosen: str) -> None:
+        self._write(sample_lines.answer(question, chosen))
+
     def plan(self, steps: Sequence[str], done: int) -> None:
         statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(steps)
         self._write(sample_lines.plan(self.client, zip(steps, statuses, strict=False)))
 
-    def edit(self, *paths: str) -> None:
+    def edit(self, *paths: str, adding: str = "\n") -> None:
         for path in paths:
             call = str(uuid.uuid4())
             self._fire(Moment.BEFORE_TOOL, call=call, path=path)
             with (self.folder / path).open("a") as file:
-                file.write("\n")
+                file.write(adding)
             self._fire(Moment.AFTER_TOOL, call=call, path=path)
 
     def run(self, command: str, output: str = "", exit_code: int = 0) -> Reply:

@@ -59,12 +59,12 @@ def publish(scope: ProjectScope, stream: Stream, batch: Batch, events: list[str]
     if batch.whole and not streams.has_sightings(journal, stream):
         stream.task, stream.title, stream.rules = state.task if state.title else "", state.title, state.rules
     for name, entry, then in batch.checkpoints:
-        if held := _report(scope, stream, then):
+        if held := _report(scope, stream, batch, then, name):
             tasks.put_state(journal, project, then.task, vars(then))
         if held or entry["trigger"] != "end":
             outbox.send(journal, project, "checkpoints.checkpoint", [checkpoint(stream, name, entry, then)])
     if state.title and batch.whole:
-        _report(scope, stream, state)
+        _report(scope, stream, batch, state, f"{state.task} {state.requests}")
     if stream.client:
         outbox.send(journal, project, "archive.session", [_session(scope, stream, batch)])
     outbox.send(journal, project, "checkpoints.given", batch.given)
@@ -74,7 +74,7 @@ def publish(scope: ProjectScope, stream: Stream, batch: Batch, events: list[str]
     )
 
 
-def _report(scope: ProjectScope, stream: Stream, state: State) -> bool:
+def _report(scope: ProjectScope, stream: Stream, batch: Batch, state: State, occasion: str) -> bool:
     """A session that the task has left knows less than the one that took it, so only work brings it back."""
     task = _task(scope, stream, state)
     known = tasks.get(scope.journal, scope.project.id, task.id)
@@ -83,9 +83,23 @@ def _report(scope: ProjectScope, stream: Stream, state: State) -> bool:
         return False
     held = put_task(scope, task)
     if known and left and held:
-        meanwhile = mark(Mark.HELPED, changed=[path for path in known.files if path not in state.files])
-        streams.add_sighting(scope.journal, stream, "", size_of(stream.transcript), [meanwhile])
+        _note_return(scope, stream, known, occasion)
+        batch.whole = False
     return held
+
+
+def _note_return(scope: ProjectScope, stream: Stream, known: Task, occasion: str) -> None:
+    """From now on it is the other session that the task has left.
+
+    Two that work at once trade it at every edit, so there is one checkpoint for each `occasion`.
+    """
+    other = tasks.state(scope.journal, scope.project.id, known.id) or {"task": known.id}
+    other["files"] = list(dict.fromkeys([*other.get("files", ()), *known.files]))
+    returned = mark(
+        Mark.RETURNED, state=other, held_since=round(known.held_since + 0.001, 3), status=known.status
+    )
+    for once, news in (("", returned), (f"return {occasion}", mark(Mark.CHECKPOINT, trigger="return"))):
+        streams.add_sighting(scope.journal, stream, once, size_of(stream.transcript), [news])
 
 
 def put_task(scope: ProjectScope, task: Task) -> bool:

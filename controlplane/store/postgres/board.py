@@ -19,7 +19,7 @@ STATES = {
     "merged": "t.status = 'merged'",
 }
 _TABS = {None: "true", False: STATES["open"], True: f"NOT ({STATES['open']})"}
-_OURS = "t.project_id = %(project)s AND t.project_id IN (SELECT my_projects('reader'))"
+_OURS = "t.project_id = %(project)s AND %(project)s IN (SELECT my_projects('reader'))"
 _PERSON = "coalesce((SELECT name FROM members WHERE project_id = %(project)s AND login = t.holder), t.holder)"
 _DESCRIBED = f"""
     SELECT t.id::text, t.title, t.holder, {_PERSON} AS person, t.client, t.machine, t.branch, t.files,
@@ -29,7 +29,9 @@ _DESCRIBED = f"""
         CASE WHEN s.ended_at IS NULL AND s.author = t.holder THEN turn_began(s.project_id, s.id) END AS began,
         (SELECT recipient FROM visible_task_handoffs h WHERE t.status = 'open' AND taken_at IS NULL
             AND (h.project_id, h.task_id, h.author) = (t.project_id, t.id, t.holder)) AS handed_to
-    FROM ({{}}) t LEFT JOIN sessions s ON (s.project_id, s.id, s.task_id) = (t.project_id, t.session_id, t.id)
+    FROM ({{}}) t LEFT JOIN LATERAL (
+        SELECT * FROM sessions WHERE (project_id, id, task_id) = (t.project_id, t.session_id, t.id) LIMIT 1
+    ) s ON true
     ORDER BY t.updated_at DESC, t.id
 """
 # In some databases `lower` knows only ASCII, so the other letters of the search are folded one by one.

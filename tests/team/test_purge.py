@@ -180,7 +180,10 @@ def test_a_purged_text_is_not_remembered_again(team):
 @pytest.mark.parametrize("option", ["--text", "--session"])
 def test_an_extraction_under_way_brings_nothing_back(team, option):
     owner, findings = team.owner, rules.findings
-    agent = owner.agent().turn("Refund them.", f"We decided to pay {WORD} in full, because we were late.")
+    agent = owner.agent().turn(
+        "Refund them.",
+        f"We decided to pay {WORD} by transfer instead of by card, because card refunds expire.",
+    )
     owner.sync()
 
     def slow(turns, **options):

@@ -78,7 +78,11 @@ def protect(
     ] = None,
     reason: Annotated[str | None, typer.Option(help="Shown to the agent with each refusal.")] = None,
     mode: Annotated[
-        Mode | None, typer.Option(case_sensitive=False, help="A new rule is read-only unless told.")
+        Mode | None,
+        typer.Option(
+            case_sensitive=False,
+            help="read-only (for a new rule, the default), add-only, no-delete or no-access.",
+        ),
     ] = None,
     warn_only: Annotated[bool, typer.Option("--warn", help="Report, and do not refuse.")] = False,
     lock: Annotated[

@@ -29,7 +29,13 @@ FUNCTIONS = f"""
     RETURNS TABLE (task uuid, since timestamptz, until timestamptz) LANGUAGE plpgsql ROWS 2 {DEFINER} AS $$
     BEGIN
         RETURN QUERY WITH signs AS (
-            SELECT at, task_id, false AS ends FROM {REQUESTS}
+            SELECT at, coalesce((
+                -- The first release left the request to resume a task with an empty one of its own.
+                SELECT c.task_id FROM tasks t, task_checkpoints c
+                WHERE (t.project_id, t.id) = (project, events.task_id) AND t.status = 'done' AND t.slight
+                    AND (c.project_id, c.session_id, c.trigger) = (project, session, 'resume')
+                    AND c.at >= events.at ORDER BY c.at LIMIT 1
+            ), task_id) AS task_id, false AS ends FROM {REQUESTS}
             UNION ALL
             SELECT at, task_id, trigger NOT IN ('resume', 'clear') FROM task_checkpoints
             WHERE {OF_SESSION} AND (trigger IN ('resume', 'clear', 'switch')

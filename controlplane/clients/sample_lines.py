@@ -10,10 +10,18 @@ from controlplane.clients.fields import Record
 
 
 def usage(client: str, tokens: int, window: int) -> list[Record]:
+    """One reply. As usual, most of what it read was cached."""
+    cached, output = tokens * 9 // 10, tokens // 100
     if client == "codex":
-        info = {"last_token_usage": {"total_tokens": tokens}, "model_context_window": window}
+        last = {"input_tokens": tokens - output, "cached_input_tokens": cached, "output_tokens": output}
+        info = {"last_token_usage": last | {"total_tokens": tokens}, "model_context_window": window}
         return [{"type": "event_msg", "payload": {"type": "token_count", "info": info}}]
-    return [{"type": "assistant", "message": {"content": [], "usage": {"input_tokens": tokens}}}]
+    used = {
+        "input_tokens": tokens - cached - output,
+        "cache_read_input_tokens": cached,
+        "output_tokens": output,
+    }
+    return [{"type": "assistant", "message": {"content": [], "usage": used}}]
 
 
 def plan(client: str, steps: Iterable[tuple[str, str]]) -> list[Record]:

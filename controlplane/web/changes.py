@@ -67,7 +67,8 @@ def _private(before: State, now: State) -> Iterator[Change]:
     yield Change(
         "added", "Plan approved", [excerpts.title(each) for each in _new([earlier["text"]], [plan["text"]])]
     )
-    yield Change("done", "Step done", _new([*_done(earlier), *_todos(now, "completed")], _done(plan)))
+    if _todos(before, "completed") == _todos(now, "completed"):  # else those say the same
+        yield Change("done", "Step done", _new(_done(earlier), _done(plan)))
     yield Change("changed", "Reasoning", _new([before.reasoning], [now.reasoning]))
 
 

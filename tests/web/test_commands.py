@@ -64,6 +64,15 @@ def test_the_demo_ends_in_the_dashboard_and_leaves_nothing(new_user, user_home, 
         assert home == str(user_home) and path not in address
         board = request(int(port), "GET", address.partition(port)[2], {})
         assert "In progress 4" in board.text and "1 overlap" in board.text
+        assert "No rule is enforced" not in board.text and "in a turn" in board.text
+        tasks = [request(int(port), "GET", f"{each}{path[1:]}", {}).text for each in board.links("/tasks/")]
+        for piece in (
+            "2 of 4 steps done",
+            "Which compression? zstd",
+            "Rules from chat",
+            "controlplane allow",
+        ):
+            assert any(piece in text for text in tasks), piece
         assert "To review 0" not in request(int(port), "GET", f"/memory{path[1:]}", {}).text
         health = request(int(port), "GET", f"/health{path[1:]}", {}).text
         stage = Path(re.search(r"\S+/controlplane-demo-\w+", health)[0])

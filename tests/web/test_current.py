@@ -35,7 +35,7 @@ def both(desk):
     first.called("ExitPlanMode", {"plan": PLAN}).planned(todos(0)).used(120_000, 200_000).edit("src/first.py")
     first.stop("Next I will write the schema.")
     second = resumed(desk, "parquet", "Go on with the export. Don't touch docs/.")
-    second.planned(todos(2)).used(40_000, 200_000).edit("src/second.py")
+    second.planned(todos(2) | {"Test it": "pending"}).used(40_000, 200_000).edit("src/second.py")
     second.stop("We decided to use zstd, because it is small. Next I will update the docs.")
     desk.settle()
     return first, second
@@ -43,7 +43,7 @@ def both(desk):
 
 def assert_has_the_work_of_both(page):
     standing = between(page, "Where it stands")
-    for piece in ("To do · 2 of 3 done", "docs (read-only)", "use zstd", "src/first.py", "src/second.py"):
+    for piece in ("Test it (pending)", "docs (read-only)", "use zstd", "src/first.py", "src/second.py"):
         assert piece in standing
     assert "The approved plan 2 of 3 steps done" in page.text
     assert "Go on with the export." in between(page, "Timeline", "To go on with it")
@@ -149,11 +149,11 @@ def test_a_turn_under_way_is_named_with_what_is_newer(site, serve, desk, colleag
     assert "zanzibar" not in page.text and "Where it stands" not in page.text
 
     sql(desk.scope, "UPDATE sessions SET seen_at = now() - interval '2 hours'")
-    assert "A turn was left unfinished" in theirs.get(path).text
+    assert "A turn has gone quiet" in theirs.get(path).text
     assert offered(theirs.get("/"), "resume") == [f"controlplane resume {path[7:15]} --take"]
     agent.stop()
     text = page_of(site, desk, "parquet").text
-    assert "under way" not in text and "unfinished" not in text
+    assert "under way" not in text and "gone quiet" not in text
 
 
 def leave_by_closing(desk, agent):
@@ -207,6 +207,23 @@ def test_what_a_session_did_stays_with_the_task_that_it_had_then(site, serve, de
     assert "to-before" in old and "to-after" in new and "to-after" not in old
 
 
+def test_a_request_that_only_resumed_a_task_is_no_task_of_its_own(site, desk):
+    rules.forbid(desk.scope, "make deploy")
+    work(desk, "Move the export to Parquet.")
+    second = desk.agent("codex").begin("Go on with the export.")
+    assert second.shell("make deploy").stopped
+    second.shell("controlplane resume parquet")
+    moved = page_of(site, desk, "parquet")
+    assert "In progress 1 Earlier 0" in site.get("/").text
+    as_first_released = (
+        "UPDATE events SET task_id = (SELECT id FROM tasks WHERE slight) WHERE text LIKE 'Go on%'"
+    )
+    assert sql(desk.scope, as_first_released) == 1
+    for page in (moved, page_of(site, desk, "parquet")):
+        timeline = between(page, "Timeline", "To go on with it")
+        assert timeline.count("Go on with the export.") == 1 and "refused make deploy" in timeline
+
+
 def test_the_offered_commands_work(site, desk):
     agent = work(desk, "Move the export to Parquet. Don't touch tests/. Never push.")
     rival = work(desk, "Round the totals once.", "codex")
@@ -225,6 +242,25 @@ def test_the_offered_commands_work(site, desk):
     rival.fire("SessionEnd")
     paste(desk, *offered(page_of(site, desk, "totals"), "resume"))
     assert "In progress 2" in site.get("/").text
+
+
+def test_a_colleagues_task_is_taken_over_and_a_handoff_taken_back_as_offered(site, desk, colleague):
+    work(colleague("lead"), "Move the export to Parquet.")
+    paste(desk, *offered(page_of(site, desk, "parquet"), "resume"))
+    paste(desk, *offered(page_of(site, desk, "parquet"), "handoff lead"))
+    page = page_of(site, desk, "parquet")
+    assert "Person dev" in page.text and "dev handed it to lead" in page.text
+    paste(desk, *offered(page, "--undo"))
+    assert "handed it" not in page_of(site, desk, "parquet").text
+
+
+def test_the_times_of_a_session_are_for_members_only(desk, colleague):
+    lead, agent = colleague("lead").scope, desk.agent().begin("Move the export to Parquet.")
+    desk.settle()
+    asked = "SELECT (SELECT count(*) FROM tasks_of_session(%s, %s)) AS n, turn_began(%s, %s) IS NULL AS idle"
+    assert sql(lead, asked, (lead.project.id, agent.id) * 2) == [{"n": 1, "idle": False}]
+    sql(desk.scope, "UPDATE members SET removed_at = now() WHERE name = 'lead'")
+    assert sql(lead, asked, (lead.project.id, agent.id) * 2) == [{"n": 0, "idle": True}]
 
 
 def test_a_page_of_the_timeline_stays_as_it_is_when_entries_arrive(site, desk):

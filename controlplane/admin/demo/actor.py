@@ -51,13 +51,12 @@ class Actor:
         statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(steps)
         self._write(sample_lines.plan(self.client, zip(steps, statuses, strict=False)))
 
-    def edit(self, *paths: str, adding: str = "\n") -> None:
-        for path in paths:
-            call = str(uuid.uuid4())
-            self._fire(Moment.BEFORE_TOOL, call=call, path=path)
-            with (self.folder / path).open("a") as file:
-                file.write(adding)
-            self._fire(Moment.AFTER_TOOL, call=call, path=path)
+    def edit(self, path: str, added: str) -> None:
+        call = str(uuid.uuid4())
+        self._fire(Moment.BEFORE_TOOL, call=call, path=path)
+        with (self.folder / path).open("a") as file:
+            file.write(added)
+        self._fire(Moment.AFTER_TOOL, call=call, path=path)
 
     def run(self, command: str, output: str = "", exit_code: int = 0) -> Reply:
         """What the hook said before the command, which is not really run."""

@@ -14,13 +14,16 @@ from controlplane.guard.policy import rules
 from controlplane.memory import service as memory
 from controlplane.store.scope import Scope
 
-# Client, branch, request, files, how full the context gets, and the agent's last words.
+# Client, branch, request, what is added to which file, how full the context gets, and the agent's last words.
 TASKS = (
     (
         "claude",
         "order-search",
         "Add search by customer to the orders page",
-        ("src/search.py", "migrations/0002_customer_index.sql"),
+        {
+            "src/search.py": "def by_customer(orders, name): ...\n",
+            "migrations/0002_customer_index.sql": "CREATE INDEX ON orders (customer);\n",
+        },
         21,
         "The index is in. Next I will add the search box.",
     ),
@@ -28,7 +31,11 @@ TASKS = (
         "codex",
         "webhook-retries",
         "Retry failed payment webhooks with backoff",
-        ("src/webhooks.py", "src/queue.py", "src/settings.py"),
+        {
+            "src/webhooks.py": "def retry(delivery): ...\n",
+            "src/queue.py": "def delay(attempt):\n    return 60 * 4**attempt\n",
+            "src/settings.py": "MAX_ATTEMPTS = 6\n",
+        },
         73,
         "We decided to stop after six attempts, because the provider gives up after a day. "
         "Next I will record the last error on each delivery.",
@@ -37,10 +44,15 @@ TASKS = (
         "claude",
         "round-totals",
         "Round order totals once, after tax",
-        ("src/tax.py", "src/totals.py"),
+        {"src/tax.py": "def with_tax(cents, rate): ...\n", "src/totals.py": "\n\ndef rounded(total): ...\n"},
         56,
         "Totals are rounded in one place. Next I will cover refunds.",
     ),
+)
+CLAIMS = (
+    "Tax is rounded half to even in src/tax.py, to match the accounting system.",
+    "A refund is a negative order, and has no table of its own.",
+    "The payment provider sends each webhook at least twice.",
 )
 
 
@@ -56,10 +68,13 @@ def fill(repo: Path) -> Scope:
         agent.start()
         agent.hear(request)
         agent.think(percent)
-        agent.edit(*files)
+        for path, added in files.items():
+            agent.edit(path, added)
         agent.answer(last_words)
+    agent.hear("Now cover refunds. Don't push until I say so.")
+    agent.edit("src/refunds.py", "def refund(order):\n    return -rounded(order.total)\n")
     agent.attempt("rm migrations/0001_orders.sql")
-    claim = "Tax is rounded half to even in src/tax.py, to match the accounting system."
-    memory.remember(scope, claim, origin="agent", client=agent.client, session=agent.session)
+    for claim in CLAIMS:
+        memory.remember(scope, claim, origin="agent", client=agent.client, session=agent.session)
     removal.flush(scope)
     return scope

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import signal
@@ -13,8 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+import tomlkit
 
 from controlplane.admin import removal
+from controlplane.clients import entries
+from controlplane.clients.codex import approval
 from controlplane.core import git, settings
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
@@ -67,6 +71,14 @@ def controlplane(repo: Path, *args: str) -> str:
     if done.returncode:
         raise ControlplaneError(f"The demo stopped at `controlplane {args[0]}`.")
     return done.stdout.rstrip()
+
+
+def approve_in_codex(repo: Path) -> None:
+    """What Codex would store at its review screen, in the throw-away home beside the repository."""
+    hooks = repo.with_name(".codex") / "hooks.json"
+    named = (approval.named(hooks, entry) for entry in entries.find(json.loads(hooks.read_text())["hooks"]))
+    with hooks.with_name("config.toml").open("a") as config:
+        tomlkit.dump({"hooks": {"state": {key: {"trusted_hash": value} for key, value in named}}}, config)
 
 
 def worktree(repo: Path, branch: str) -> Path:

@@ -16,14 +16,20 @@ Status = Literal["trusted", "untrusted", "modified", "disabled"]
 
 
 def status(config: Document, hooks_file: Path, entry: Entry) -> Status:
-    event = re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()
-    outer, inner = entry.position
-    state = table(config.get("hooks", "state", f"{hooks_file}:{event}:{outer}:{inner}"))
+    key, fingerprint = named(hooks_file, entry)
+    state = table(config.get("hooks", "state", key))
     if state.get("enabled") is False:
         return "disabled"
     if not state.get("trusted_hash"):
         return "untrusted"
-    return "trusted" if state["trusted_hash"] == _fingerprint(event, entry) else "modified"
+    return "trusted" if state["trusted_hash"] == fingerprint else "modified"
+
+
+def named(hooks_file: Path, entry: Entry) -> tuple[str, str]:
+    """The key under which Codex stores an approval, and the hash that it stores."""
+    event = re.sub(r"(?<!^)(?=[A-Z])", "_", entry.event).lower()
+    outer, inner = entry.position
+    return f"{hooks_file}:{event}:{outer}:{inner}", _fingerprint(event, entry)
 
 
 def _fingerprint(event: str, entry: Entry) -> str:

@@ -37,6 +37,9 @@ _SAID = "visible_events e WHERE project_id = %(project)s AND task_id = %(task)s 
 _UNSAVED = f"""{_SAID} AND kind = 'compaction' AND NOT EXISTS (
     SELECT FROM task_checkpoints c WHERE (c.project_id, c.session_id) = (e.project_id, e.session_id)
         AND trigger = 'compaction' AND c.at BETWEEN e.at - interval '15 min' AND e.at + interval '1 min')"""
+# The first release left the request to resume a task with an empty one of its own.
+_RESUMING = f"""visible_events e WHERE {_IN_SPELL} AND kind = 'request' AND agent = '' AND task_id <> %(task)s
+    AND (SELECT status = 'done' AND slight FROM tasks WHERE project_id = %(project)s AND id = e.task_id)"""
 _SAVED = f"task_checkpoints c WHERE {_MINE.format('c')} AND task_id = %(task)s"
 
 
@@ -80,6 +83,9 @@ def timeline(db: Connection, project: str, task: str, limit: int, before: Place 
                 (SELECT kind, id, session_id, at, author, text FROM {_SAID} AND kind = 'request' {page})
                 UNION ALL
                 (SELECT kind, id, session_id, at, author, '' FROM {_UNSAVED} {page})
+                UNION ALL
+                SELECT kind, id, session_id, at, author, text FROM {_SPELLS},
+                    LATERAL (SELECT * FROM {_RESUMING} {page}) e
             ) work
             UNION ALL
             SELECT kind, id, session_id, at, author, detail, rule, code, worktree FROM {_SPELLS},

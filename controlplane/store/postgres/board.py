@@ -18,7 +18,7 @@ STATES = {
     "done": "t.status = 'done'",
     "merged": "t.status = 'merged'",
 }
-_LISTED = "NOT (t.status = 'done' AND t.slight)"  # as is left by a request that only resumed another task
+LISTED = "NOT (t.status = 'done' AND t.slight)"  # as is left by a request that only resumed another task
 _TABS = {None: "true", False: STATES["open"], True: f"NOT ({STATES['open']})"}
 _OURS = "t.project_id = %(project)s AND %(project)s IN (SELECT my_projects('reader'))"
 _PERSON = "coalesce((SELECT name FROM members WHERE project_id = %(project)s AND login = t.holder), t.holder)"
@@ -55,7 +55,7 @@ class Wanted:
     branch: str = ""
 
     def filtered(self, earlier: bool | None) -> str:
-        tests = [_OURS, _LISTED, _TABS[earlier], STATES.get(self.state, "true")]
+        tests = [_OURS, LISTED, _TABS[earlier], STATES.get(self.state, "true")]
         tests += ["t.holder = %(person)s"] * bool(self.person) + ["t.branch = %(branch)s"] * bool(self.branch)
         return f"FROM tasks t WHERE {' AND '.join(tests)} ORDER BY t.updated_at DESC, t.id"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import date, datetime, time, timedelta
 
+from controlplane.store.postgres.board import LISTED
 from controlplane.store.postgres.connection import Connection, Row
 
 _MINE = "{0}.project_id = %(project)s AND {0}.project_id IN (SELECT my_projects('reader'))"
@@ -20,7 +21,7 @@ TASKS = f"""
     SELECT {_NAME.format("holder")} AS person, state, count(*) AS count FROM (
         SELECT holder, CASE WHEN status <> 'open' THEN status WHEN slight THEN 'answered'
             WHEN updated_at < now() - %(stale)s * interval '1 s' THEN 'stale' ELSE status END AS state
-        FROM tasks t WHERE {_MINE.format("t")} AND updated_at >= %(since)s
+        FROM tasks t WHERE {_MINE.format("t")} AND updated_at >= %(since)s AND {LISTED}
     ) AS active GROUP BY holder, state ORDER BY 1, 2"""
 
 # A call has a row for each rule that it breaks, and counts once.

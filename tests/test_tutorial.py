@@ -5,7 +5,6 @@ played through the installed hooks. A `markdown` block is what the agent was las
 """
 
 import contextlib
-import json
 import os
 import pty
 import re
@@ -14,8 +13,7 @@ import termios
 import uuid
 from pathlib import Path
 
-from controlplane.clients import entries
-from controlplane.clients.codex import approval
+from controlplane.admin.demo.stage import approve_in_codex
 
 ROOT = Path(__file__).parents[1]
 ANSWER = r"(?m)(?:\[[yY]/[nN]\]|\[all\]): (\w+\n)"
@@ -60,16 +58,6 @@ def in_terminal(user, command, answers):
     typed = iter(answers)
     shown = re.sub(r"(\[[yY]/[nN]\]|\[all\]): ", lambda asked: asked[0] + next(typed, ""), screen.decode())
     return shown.replace(str(user.home), "/home/dev")
-
-
-def approve_in_codex(user):
-    """What Codex writes down when the person trusts the hooks."""
-    hooks = user.home / ".codex/hooks.json"
-    with hooks.with_name("config.toml").open("a") as config:
-        for entry in entries.find(json.loads(hooks.read_text())["hooks"]):
-            event = re.sub(r"\B(?=[A-Z])", "_", entry.event).lower()
-            config.write(f'\n[hooks.state."{hooks}:{event}:0:0"]\n')
-            config.write(f'trusted_hash = "{approval._fingerprint(event, entry)}"\n')
 
 
 class Agents:
@@ -155,7 +143,7 @@ def play(user):
             got = in_terminal(user, line, re.findall(ANSWER, shown)) if sign == "$" else agents.hear(line)
             yield f"{sign} {line}\n{shown}", f"{sign} {line}\n{got}"
             if line == "controlplane init":
-                approve_in_codex(user)
+                approve_in_codex(user.repo)
                 user.cli("doctor")
 
 

@@ -35,7 +35,7 @@ def in_plan(plan: Turn, quirks: Quirks) -> Iterator[Finding]:
     steps: list[str] = []
     for section in prose.sections(plan["text"]):
         yield from _lessons(plan, section.body, quirks)
-        decisions = _grounds(section) or list(_decisions(section)) or _ruled_out(section)
+        decisions = _grounds(section) or list(_decisions(section))
         yield from (Finding("decision", f"{topic(plan)}{each}", plan) for each in decisions)
         if not (decisions or rx(reasons.OF_TESTS).search(section.trail)):
             steps += _steps(section)
@@ -73,17 +73,6 @@ def _decisions(section: Section) -> Iterator[str]:
             yield item
         elif kept and stands_alone(heading.rstrip("?"), 0):
             yield f"{heading}: {item}"
-
-
-def _ruled_out(section: Section) -> list[str]:
-    """Decisions without reasons say little one by one. Those that rule something out make one note."""
-    if not rx(reasons.TAKEN).search(section.heading):
-        return []
-    items = (said[0].rstrip(".") for said in prose.paragraphs(section.body))
-    kept = [
-        each for each in items if rx(r"\b(?:not?|never|instead)\b").search(each) and is_a_statement(each, 3)
-    ]
-    return _joined(kept)
 
 
 def _grounds(section: Section) -> list[str]:

@@ -20,7 +20,8 @@ _TOOLS = (
     r"|(?-i:(?:[A-Z]\w+ ){1,2}(?:CLI|API|SDK|Code|UI)s?)|[\w`-]+ (?:library|driver|framework)"
 )
 # A tool's command, or a function of a language's own library.
-_CALL = rf"`(?:(?:{_TOOLS}|go) |(?-i:os|io|exec|filepath|json|http|subprocess|shutil|fs|sync|bufio)\.)[^`]+`"
+_STANDARD = r"(?-i:os|io|exec|filepath|json|http|subprocess|shutil|fs|sync|bufio)\."
+_CALL = rf"`(?:(?:{_TOOLS}|go) |{_STANDARD})[^`]+`"
 _JOINS = r"(?:also|now|and|or|but|that|which|to|in|is|are|was|has|it|we|just|simply)\b"
 # As the last word after a tool's name, these mean the repository's own code for it.
 _OURS = (
@@ -43,6 +44,9 @@ _LIMIT = (
 _DOES = r"(?!was|has|does|needs|says|shows|seems|works)(?-i:[a-z]+[^\Wsu]s) (?!is|are|were|and|\w+ed\b)"
 _LACKING = r"`[^`]+` (?:isn't|is not) (?:available|supported) (?:\S+ ){0,3}(?:in|on|by) "
 _BREAKS = r"\w+ing (?=\S*[`._])\S+(?: \S+){0,5} (?:breaks|corrupts|deadlocks)\b(?!.*\b(?:tests?|build)\b)"
+# Every agent knows these as well as the one that spoke. With a version, it may be news.
+_FAMILIAR = r"go|python|rust|java|(?:java|type)script|git|bash|zsh|linux|sqlite|postgres\w*|mysql"
+_TEXTBOOK = rf"(?:the |\w+ing )?`?(?:(?:{_FAMILIAR})(?![\w-]| v?\d)|{_STANDARD})"
 _SUPPOSED = r"\b(?:if|when|unless|verif\w+|ensure|check|assum\w+|option)\b"
 _WHAT_WE_DO = r"(?:[,;]| —)? (?:so|and|but) (?:I|we|let)\b.*|(?:[,;]| —) (?:I|we|let)\b.*"
 
@@ -59,6 +63,13 @@ def proper_names(sentences: Iterable[str]) -> set[str]:
         for name, count in capital.items()
         if name not in code and count > plain[rx(r"[A-Z]+[a-z]*", 0).findall(name)[-1].lower()]
     }
+
+
+def is_textbook(quirk: str, sentence: str) -> bool:
+    """Not if it explains a failure: then it has misled an agent here."""
+    return bool(rx(_TEXTBOOK).match(quirk)) and not rx(r"\b(?:root cause|fail(?:ed|s|ing))\b").search(
+        sentence
+    )
 
 
 class Quirks:

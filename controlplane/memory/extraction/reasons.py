@@ -8,7 +8,7 @@ from controlplane.language.words import rx
 from controlplane.memory import relevance
 from controlplane.memory.extraction import prose
 from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
-from controlplane.memory.extraction.quirks import Quirks
+from controlplane.memory.extraction.quirks import Quirks, is_textbook
 
 MAX_PASSAGE = 250  # characters; a longer note is given to more prompts that do not need it
 
@@ -27,10 +27,7 @@ _DECIDED = r"^(?:design )?decision\s*[:—-]"
 _CHOSE = r"^(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|chosen|opted|settled on|went with)\b"
 _SETTLED = r"\b(?:use[sd]|ke(?:pt|eps)|stays?|remains?|lives?)\b"
 _WEIGHS = r"\b(?:(?:avoid|prevent|break)s|would|simpler|safer|cheaper|too)\b|, so \w|\w over \w"
-_BOUND = (
-    r"\bbecause (?:the )?`[^`]+`(?: \w+)? (?:can't|cannot|must not|may not) (?:import|depend|call|be)\b"
-    r"|`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come|not)\b"
-)
+_BOUND = r"`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come|not)\b"
 _FORBIDS = r"\b(?:(?:should|must) never|must not|we (?:should(?:n't| not)|(?:don't|do not) want to))\b"
 
 
@@ -44,7 +41,7 @@ def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:
             for each in said:
                 if (_is_a_choice(each) and is_a_statement(each, 4)) or is_a_principle(each, 7):
                     yield Finding("decision", each, turn)
-                elif quirk := quirks.in_sentence(each):
+                elif (quirk := quirks.in_sentence(each)) and not is_textbook(quirk, each):
                     yield Finding("note", quirk, turn)
 
 

@@ -18,7 +18,7 @@ from controlplane.store.postgres.activity import NEWEST, Place
 from controlplane.web import changes, plot, standing
 from controlplane.web.ids import CheckpointId, TaskId
 from controlplane.web.remedies import Remedies
-from controlplane.web.visits import PAGE_ROWS, Visiting
+from controlplane.web.visits import PAGE_ROWS, PageNumber, Visiting
 
 router = APIRouter()
 
@@ -27,7 +27,8 @@ _MOMENT = "%Y%m%dT%H%M%S.%f"
 
 
 @router.get("/tasks/{id}")
-def task(visit: Visiting, id: TaskId, before: str = "") -> Response:
+def task(visit: Visiting, id: TaskId, before: str = "", page: PageNumber = 1) -> Response:
+    """The links page by `before`. `page` is for the addresses that the first release gave."""
     scope, project = visit.scope, visit.scope.project.id
     with scope.postgres() as db:
         if not (row := board.task(db, project, id, STALE_SECONDS)):
@@ -35,7 +36,8 @@ def task(visit: Visiting, id: TaskId, before: str = "") -> Response:
         (known,) = tasks.fetch(db, project, [id])
         latest = activity.latest_state(db, project, id)
         request = activity.latest_request(db, project, row["session_id"]) if row["began"] else ""
-        entries = activity.timeline(db, project, id, PAGE_ROWS + 1, _place(before) if before else NEWEST)
+        start = _place(before) if before else NEWEST
+        entries = activity.timeline(db, project, id, page * PAGE_ROWS + 1, start)[(page - 1) * PAGE_ROWS :]
         taken = activity.checkpoints(db, project, [each["id"] for each in entries])
         sessions = activity.sessions(db, project, id)
         compactions = activity.compactions(db, project, id)
@@ -61,7 +63,7 @@ def task(visit: Visiting, id: TaskId, before: str = "") -> Response:
         compactions=len(compactions),
         bands=plot.bands(samples, compactions),
         levels=LEVELS,
-        before=before,
+        before=before or page > 1,
         entries=entries[:PAGE_ROWS],
         checkpoints={each["id"]: each | {"changes": changes.since_the_last(each)} for each in taken},
         older=_written(entries[-2]) if len(entries) > PAGE_ROWS else "",

@@ -50,7 +50,9 @@ def routes():
     for found in pkgutil.iter_modules(web.__path__):
         router = getattr(importlib.import_module(f"{web.__name__}.{found.name}"), "router", None)
         for route in router.routes if router else ():
-            yield from (f"route {method} {route.path}" for method in route.methods)
+            # A route that takes any id still takes a whole one.
+            paths = {route.path, route.path.replace("{id}", "{id:uuid}")}
+            yield from (f"route {method} {path}" for method in route.methods for path in paths)
 
 
 def checksums():

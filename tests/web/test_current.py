@@ -273,5 +273,6 @@ def test_a_page_of_the_timeline_stays_as_it_is_when_entries_arrive(site, desk):
         pages.append(site.get(f"/tasks/{task}{older[0].partition('#')[0]}"))
     shown = "".join(html.unescape(page.html) for page in pages)
     assert len(pages) == 3 and all(shown.count(f"<{number}>") == 1 for number in range(2 * PAGE_ROWS + 5))
+    assert site.get(f"/tasks/{task}?page=3").html.count('id="entry-') == 7
     for cursor in ("x", "%00", "20260101T100000.0_x", f"99999999T000000.0_{task}"):
         assert "no place in a timeline" in site.get(f"/tasks/{task}?before={cursor}", 400).text

@@ -59,7 +59,7 @@ def endpoint(scope):
         ("`send_mail` deliberately skips retries because the provider bills each attempt.", "decision"),
         ("The exporter uses cursors rather than offsets because rows arrive during a run.", "decision"),
         ("We don't want to charge a card while the warehouse is confirming the stock count.", "decision"),
-        ("Python 3.13 rejects the old import hooks of the plugin loader.", "note"),
+        ("SQLite 3.45 rejects double-quoted strings in index definitions.", "note"),
         ("The Acme Billing API rejects amounts with more than two decimals.", "note"),
         ("`docker cp` doesn't keep the owner of copied volume files.", "note"),
     ],

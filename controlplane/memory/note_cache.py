@@ -33,7 +33,7 @@ class NoteCache:
     memories: list[dict[str, Any]]
     index: Index
     vectors: dict[str, HalfVector] = field(default_factory=dict)
-    matrix: Any = None  # made from `vectors` on first use, since numpy comes with the model
+    closeness: Any = None  # made from `vectors` on first use, since numpy comes with the model
     by_path: dict[str, list[dict[str, Any]]] | None = None  # made on first use too
 
 
@@ -103,16 +103,18 @@ def _fetched(scope: ProjectScope, db: Connection, old: NoteCache | None, ids: li
 
 
 def cosines(cached: NoteCache, vector: list[float], at_least: float) -> dict[int, float]:
-    """By position in the cache."""
+    """By position in the cache, less what the notes have in common."""
     import numpy
 
-    if cached.matrix is None:
+    from controlplane.memory.closeness import Closeness
+
+    if cached.closeness is None:
         matrix = numpy.zeros((len(cached.memories), len(vector)), numpy.float32)
         for position, memory in enumerate(cached.memories):
             if (stored := cached.vectors.get(memory["id"])) and stored.dimensions() == len(vector):
                 matrix[position] = stored.to_numpy()
-        cached.matrix = matrix
-    found = cached.matrix @ numpy.array(vector, numpy.float32)
+        cached.closeness = Closeness(matrix)
+    found = cached.closeness.to(numpy.array(vector, numpy.float32))
     return {int(position): float(found[position]) for position in numpy.flatnonzero(found >= at_least)}
 
 

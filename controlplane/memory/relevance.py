@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 NEAR = 0.25  # a lower cosine counts as none
-ENOUGH = 0.55  # of the cosine and the words in common together
+ENOUGH = 0.52  # of the cosine and the words in common together
 WORDS_WEIGHT = 0.25
 LONG, LONG_PENALTY = 20, 0.1  # with more telling words, much is shared by chance
-THIN, THIN_PENALTY = 1.5, 0.05  # one word in common, or none, says little
 RUNNER_UP = 0.2  # how far a second memory may be behind the best
 ROUTINE_WEIGHT = 0.3
 SHORTLIST = 20
@@ -20,7 +19,7 @@ MOSTLY = 0.5  # of the prompt's words: enough without any cosine
 QUOTED = 3  # so many pairs of neighbouring words are enough too, as in a pasted error
 DOUBTFUL = (0.4, 0.7)  # between these scores the reranker has a say
 JUDGED = 3
-ODDS_WEIGHT = 0.03
+ODDS_WEIGHT = 0.015
 EVEN_ODDS, LEAST_ODDS = -3.5, -8.0  # in its log odds: what changes nothing, and what counts most against
 
 Judge = Callable[[list[str]], Sequence[float]]  # log odds that each text bears on the prompt, or none
@@ -114,7 +113,7 @@ class Index:
             phrases = len(pairs & _pairs(text))
             evidence = common + phrases / 2 + (position in named)
             score = cosines.get(position, 0) + WORDS_WEIGHT * evidence / (len(asked) + 1) ** 0.5
-            score -= LONG_PENALTY * is_long + THIN_PENALTY * (evidence < THIN)
+            score -= LONG_PENALTY * is_long
             telling = (asked & words(text)) - _ROUTINE_STEMS
             by_words = len(telling) >= 2 and common >= MOSTLY * whole
             by_name = position in named and not is_long

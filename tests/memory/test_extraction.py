@@ -168,6 +168,7 @@ def test_an_answer_about_the_product_is_a_decision():
     ]
     assert found(turn("answer", answer, asked)) == []  # too few words to tell the subject
     assert found(turn("answer", "I had another idea about vouchers", asked), plan) == []
+    assert found(turn("answer", answer, "Should checkout import the coupon parser, or copy it?"), plan) == []
     assert found(turn("answer", "Yes", "Should I commit the coupon handler and its tests?")) == []
 
 
@@ -199,7 +200,7 @@ def test_an_approved_plan_gives_its_reasons_and_not_its_steps():
         ),
         (
             "## Steps\n1. Stream the invoice rows in pages. This avoids holding a whole year in memory.",
-            "Stream the invoice rows in pages. This avoids holding a whole year in memory.",
+            "",
         ),
         (
             "## Context\n**A failed upload must never block billing** — see line 80.",

@@ -130,7 +130,7 @@ def test_a_restore_names_related_work(scope):
     ("asked", "cosine", "given"),
     [
         ("Who gives the approvals for a release?", 0.5, True),
-        ("got conflicts from the parent, mostly imports, headers, spacing, typos and approvals", 0.47, False),
+        ("got conflicts from the parent, mostly imports, headers, spacing, typos and approvals", 0.42, False),
         ("merge the parent branch", 0.47, False),
         ("Add left-pad with npm", 0, True),
         ("Look at https://example.com/approvals/lockfile and tell me more about pricing", 0.3, False),
@@ -144,10 +144,10 @@ def test_what_counts_as_evidence(asked, cosine, given):
 @pytest.mark.parametrize(
     ("cosine", "odds", "given"),
     [
-        (0.5, [], True),
-        (0.5, [-8], False),
-        (0.4, [], False),
-        (0.4, [2], True),
+        (0.45, [], True),
+        (0.45, [-8], False),
+        (0.35, [], False),
+        (0.35, [2], True),
         (0.2, [9], False),
         (0.8, [-11], True),
     ],

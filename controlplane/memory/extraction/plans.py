@@ -3,45 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from controlplane.core.text import one_line
 from controlplane.language.words import rx
 from controlplane.memory.extraction import prose, reasons
-from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
+from controlplane.memory.extraction.findings import Finding, Turn, is_a_statement, lasts, stands_alone
 from controlplane.memory.extraction.prose import Section
 from controlplane.memory.extraction.quirks import Quirks
 
 MOST_JOINED = 3  # items of a list in one note
 
-# Headings: over choices, over what is left undone or wrong, and over what the plan itself puts an end to.
+# Headings: over choices, and over what is left undone or wrong.
 _CHOICES = r"\b(?:decisions?|rationale|trade-?offs?|choices?)\b"
 _LEFT = (
     r"\b(?:alternatives|rejected|limitations?|caveats?|gotchas?|non-goals|out of scope|not included)\b|^why\b"
 )
-_PASSING = r"\b(?:context|background|problems?|bugs?|causes?|current|summary|order|sequenc\w+)\b"
 
 _LABELLED = r"(?:chosen \w+|(?:key |design )*decision|why (?!this|it)[^:?]{3,60})[:?] "
 _ROW = r"(?m)^\| ([^|\n]+) \| ([^|\n]+) \|$"  # of a table: a decision and its reason
 _PUT_OFF = r"\b(?:separate|follow-?up|later|future)\b"
-_EXPLAINS = rf"(?:this (?:is (?:\w+ )?)?)?{REASON}"
-_PREFERS = f"{reasons.ALTERNATIVE}|{reasons.INTENDED}"
-# It says how the parts are joined, which the code will show.
-_WIRING = r"^(?:add|pass|update)\b|\bif\b|\bso (?:that|it|they|we)\b|^(?:[^`]*`){6}"
 
 
 def in_plan(plan: Turn, quirks: Quirks) -> Iterator[Finding]:
-    """Of the reasons among its steps, only the best."""
-    steps: list[str] = []
+    principles: list[str] = []
     for section in prose.sections(plan["text"]):
         yield from _lessons(plan, section.body, quirks)
         decisions = _grounds(section) or list(_decisions(section))
         yield from (Finding("decision", f"{topic(plan)}{each}", plan) for each in decisions)
         if not (decisions or rx(reasons.OF_TESTS).search(section.trail)):
-            steps += _steps(section)
-    if steps:
-        best = max(steps, key=lambda each: bool(rx(_PREFERS).search(each)))
-        yield Finding("decision", f"{topic(plan)}{best}", plan)
+            principles += _principles(section)
+    yield from (Finding("decision", f"{topic(plan)}{each}", plan) for each in principles[:1])
 
 
 def topic(plan: Turn) -> str:
@@ -89,20 +80,8 @@ def _joined(items: list[str]) -> list[str]:
     return [f"{text}."] if items[1:] and len(text) <= prose.MAX_SENTENCE else []
 
 
-def _steps(section: Section) -> Iterator[str]:
-    for said in prose.paragraphs(section.body):
-        for each, following in pairwise([*said, ""]):
-            step = f"{each} {following}" if rx(_EXPLAINS).match(following) else each
-            principle = each if lasts(each) else each.partition(" — ")[0]
-            if reasons.is_a_principle(principle, 4):
-                yield principle
-            elif stands_alone(each, 4) and _is_an_argued_step(step, section):
-                yield step
-
-
-def _is_an_argued_step(step: str, section: Section) -> bool:
-    passing = rx(_PASSING).search(section.trail) and " must " not in step
-    wiring = rx(_WIRING).search(step) and not rx(_PREFERS).search(step)
-    if passing or wiring or rx(reasons.OF_TESTS).search(step):
-        return False
-    return reasons.is_argued(step) and lasts(step) and is_a_statement(step, 8, pointing=True)
+def _principles(section: Section) -> Iterator[str]:
+    for each in prose.sentences(section.body):
+        principle = each if lasts(each) else each.partition(" — ")[0]
+        if reasons.is_a_principle(principle, 4):
+            yield principle

@@ -67,7 +67,7 @@ def proper_names(sentences: Iterable[str]) -> set[str]:
 
 def is_textbook(quirk: str, sentence: str) -> bool:
     """Not if it explains a failure: then it has misled an agent here."""
-    return bool(rx(_TEXTBOOK).match(quirk)) and not rx(r"\b(?:root cause|fail(?:ed|s|ing))\b").search(
+    return bool(rx(_TEXTBOOK).match(quirk)) and not rx(r"\b(?:root cause|fail(?:ed|s) because)\b").search(
         sentence
     )
 

@@ -61,7 +61,7 @@ _PROCEDURE = (
     r"|(?:we|to) (?:start|continue|commit|push|merge|rebase|fix|address|tackle)|as part of"
     r"|(?:first|next)(?=\?)|look (?:right|good)|you (?:see\w*|mean))\b"
 )
-_SHOWN_BY_CODE = r"^where should\b|\b(?:(?:sub)?director(?:y|ies)|folder|named|be called|labell?ed)\b"
+_SHOWN_BY_CODE = r"^where should\b|\b(?:(?:sub)?director(?:y|ies)|folder|named|be called|labell?ed|import)\b"
 
 
 def in_prompt(turn: Turn, previous: str, *, answering: bool) -> Iterator[Finding]:

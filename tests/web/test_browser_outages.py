@@ -36,7 +36,7 @@ def test_an_open_tab_goes_on_after_a_restart(page, serve, desk):
     first.close()
     for each in (banner, search.locator("#connection")):
         expect(each).to_contain_text("server is not running")
-    expect(banner.locator("code")).to_have_text("controlplane web")
+    expect(banner.locator("code")).to_have_text(f"controlplane web --port {first.gate.port}")
 
     work(desk, "Move the export to Parquet.")
     second = serve(desk.scope)

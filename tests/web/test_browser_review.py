@@ -95,6 +95,41 @@ def test_a_draft_outlasts_news_other_reviews_and_failed_saves(page, site, desk, 
     expect(field).to_have_value("The cache lasts a")
 
 
+def test_a_slow_answer_to_a_review_is_shown_under_a_resting_pointer(page, site, claim):
+    claim("Builds need eight cores.")
+    rows, held, reviewed = opened(page, site), [], []
+    page.on("request", lambda request: request.method == "POST" and reviewed.append(request))
+    page.route("**/memory", lambda route: held.append(route) if reviewed else route.continue_())
+    rows.get_by_role("button", name="Confirm").click()
+    expect(page.locator("#outcome")).to_have_text("The memory was confirmed.")
+    page.wait_for_timeout(5000)  # long enough for a poll to be due
+    reviewed.clear()
+    for route in held:
+        route.continue_()
+    expect(rows).to_have_count(0)
+
+
+def test_ticks_and_a_draft_stay_when_newer_memories_push_or_contradict(page, site, claim):
+    cache = claim("Always cache the price list.")
+    for number in range(QUEUE_ROWS - 1):
+        claim(f"Shard {number} is hot.")
+    rows = opened(page, site)
+    page.get_by_label("Tick all").check()
+    claim("Deploys are on Tuesdays.")
+    page.mouse.move(0, 0)
+    expect(rows.first).to_contain_text("Tuesdays")
+    expect(rows.locator(":checked")).to_have_count(QUEUE_ROWS)
+
+    page.goto(f"{site.origin}/memory/{cache[:8]}")
+    page.get_by_text("Correct…").press("Enter")
+    field = page.get_by_label("The corrected text")
+    field.fill("The cache lasts a")
+    claim("Never cache the price list.")
+    expect(page.locator(".rival")).to_contain_text("Never cache")
+    expect(field).to_have_value("The cache lasts a")
+    expect(field).to_be_focused()
+
+
 def test_the_queue_is_paged_and_reviewed_in_batches(page, site, desk, claim):
     for number in range(2 * QUEUE_ROWS + 3):
         claim(f"Shard {number} is hot.")

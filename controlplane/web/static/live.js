@@ -23,7 +23,8 @@ export async function ask(address, options = {}) {
     return { problem: (page.getElementById("cause") ?? page.body).textContent.trim() || response.statusText };
   } catch (error) {
     if (error.name === "TimeoutError") return { problem: "The dashboard's answer is overdue." };
-    return { problem: "The dashboard's server is not running. Start it again with `controlplane web`." };
+    const command = `controlplane web --port ${location.port}`; // another may have started since, on another port
+    return { problem: `The dashboard's server is not running. Start it again with \`${command}\`.` };
   }
 }
 
@@ -62,7 +63,8 @@ async function keepAsking(pageProblem) {
   if (!document.hidden) {
     const { problem } = await ask("/pulse", { headers: { "X-Live": "1" } });
     if (problem) report(problem);
-    const due = pageProblem || Date.now() - askedAt >= PAGE_EVERY_MS;
+    // A review asks for the page itself, and a poll would overtake that.
+    const due = !document.body.ariaBusy && (pageProblem || Date.now() - askedAt >= PAGE_EVERY_MS);
     if (paused) pageProblem = undefined;
     else if (due && (regions.length || failed)) pageProblem = await refresh();
     report(problem ?? pageProblem);

@@ -2,18 +2,19 @@
 // ticks, drafts and open disclosures survive, and what is on the screen stays where it is.
 
 const ROWS = "li[id], tr[id]";
+const READERS_OWN = ["open", "tabindex"]; // attributes that an update leaves alone
 
 export function update(region, fresh, acted) {
   const focused = document.activeElement;
   const rows = [...region.querySelectorAll(ROWS)];
   const wanted = [...drafts(region), ...(acted ? [] : pushedOff(rows, fresh))];
-  const marks = rows.filter(isRead).map((row) => [row, row.getBoundingClientRect().top]);
+  const marks = rows.filter(isInSight).map((row) => [row, row.getBoundingClientRect().top]);
   const heirs = rows.slice(rows.findIndex((row) => row.contains(focused)) + 1 || rows.length);
   morph(region, fresh, wanted);
 
   const standing = marks.filter(([row]) => row.isConnected);
   const [mark, top] = standing.find(([row]) => row.contains(focused)) ?? standing[0] ?? [];
-  if (mark && scrollY > 0) scrollBy(0, mark.getBoundingClientRect().top - top);
+  if (mark) scrollBy(0, mark.getBoundingClientRect().top - top);
   if (document.activeElement === focused) return;
   // A row takes over from the one that went, and not its button, which a key that is held would press.
   const heir = [focused, document.getElementById(focused.id), ...heirs, region].find((each) => each?.isConnected);
@@ -25,7 +26,7 @@ function drafts(region) {
   return [...region.querySelectorAll("textarea")].filter((field) => field.value !== field.defaultValue);
 }
 
-// Rows that newer ones have pushed to the next page all stay, for as long as one of them is being read.
+// Rows that newer ones have pushed to the next page all stay, for as long as one of them is in use.
 function pushedOff(rows, fresh) {
   const page = fresh.ownerDocument;
   const lists = Map.groupBy(rows, (row) => row.closest("section[id], [data-live]").id);
@@ -35,13 +36,18 @@ function pushedOff(rows, fresh) {
     const last = own.findLastIndex((row) => page.getElementById(row.id));
     const tail = own.slice(last + 1);
     const deleted = last >= 0 && own[last].id !== [...list.querySelectorAll(ROWS)].at(-1).id; // older ones moved up
-    return !deleted && tail.some(isRead) ? tail : [];
+    return !deleted && tail.some(isInUse) ? tail : [];
   });
 }
 
-function isRead(row) {
+function isInUse(row) {
+  return row.contains(document.activeElement) || row.querySelector(":checked") || isInSight(row);
+}
+
+// At the top of the page, the reader is there for the news.
+function isInSight(row) {
   const { top, bottom } = row.getBoundingClientRect();
-  return row.contains(document.activeElement) || (scrollY > 0 && bottom > 0 && top < innerHeight);
+  return scrollY > 0 && bottom > 0 && top < innerHeight;
 }
 
 function morph(shown, fresh, wanted) {
@@ -50,10 +56,10 @@ function morph(shown, fresh, wanted) {
     return;
   }
   for (const { name } of [...shown.attributes]) {
-    if (!fresh.hasAttribute(name) && name !== "open" && name !== "tabindex") shown.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !READERS_OWN.includes(name)) shown.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+    if (shown.getAttribute(name) !== value && !READERS_OWN.includes(name)) shown.setAttribute(name, value);
   }
   const pairs = paired(shown, fresh);
   const taken = new Set(pairs.map(([kept]) => kept));

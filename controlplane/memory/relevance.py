@@ -24,7 +24,8 @@ EVEN_ODDS, LEAST_ODDS = -3.5, -8.0  # in its log odds: what changes nothing, and
 
 Judge = Callable[[list[str]], Sequence[float]]  # log odds that each text bears on the prompt, or none
 
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d{3,}")
+_SHORTENED = r"(?<![^\W_])[A-Za-z]\d\d?[A-Za-z](?![^\W_])"  # e2e, i18n
+_PART = re.compile(_SHORTENED + r"|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d{3,}")
 _TOKEN = re.compile(r"[\w./-]+")
 _NAME = re.compile(r"[a-z][A-Z][a-z]|[^\W_]_[^\W_]|\w\w\.[a-z]{2,}")
 _EVERYDAY_NAME = re.compile(

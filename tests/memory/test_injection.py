@@ -141,6 +141,13 @@ def test_what_counts_as_evidence(asked, cosine, given):
     assert bool(index.relevant(relevance.point(asked), {0: cosine})) is given
 
 
+def test_a_word_that_is_shortened_by_a_number_counts():
+    index = relevance.Index(["Ask before running the E2E tests, since they cost money."])
+    assert index.relevant(relevance.point("run the e2e tests"), {}) == []
+    assert index.relevant(relevance.point("run the e2e tests"), {0: 0.4}) == [0]
+    assert relevance.words("k8s_config at 3e2e9a1") == {"k8s", "config"}
+
+
 @pytest.mark.parametrize(
     ("cosine", "odds", "given"),
     [

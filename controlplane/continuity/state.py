@@ -136,6 +136,7 @@ class State:
     instructions: list[Instruction] = field(default_factory=list)
     remarks: list[Instruction] = field(default_factory=list)  # the person's words that may still bind
     rules: list[Rule] = field(default_factory=list)
+    ended: list[str] = field(default_factory=list)  # digests of the rules that were lifted
     just_ruled: bool = False  # the latest request made a rule
     files: list[str] = field(default_factory=list)  # the latest change last
     rewound: list[str] = field(default_factory=list)  # files whose changes the person took back

@@ -12,10 +12,12 @@ from controlplane.continuity.state import (
     Instruction,
     Rule,
     State,
+    derived_id,
     is_exception,
     on_conduct,
     on_paths,
     rule_name,
+    short_id,
     stored_conduct,
     stored_rules,
     united,
@@ -28,7 +30,7 @@ from controlplane.store.journal.streams import Stream
 if TYPE_CHECKING:
     from controlplane.language.chat import Terms
 
-MAX_INSTRUCTIONS, MAX_REMARKS = 200, 40
+MAX_INSTRUCTIONS, MAX_REMARKS, MAX_ENDED = 200, 40, 200
 TYPED_PROMPT = 1500  # longer ones are mostly pasted
 CURT_PROMPT = 100
 _CURT_NO = re.compile(r"(?i)\b(?:not?|nothing|zero|without|myself|before|i'll)\b|n't")  # "no commits please"
@@ -91,7 +93,14 @@ def set_rules(state: State, rules: list[Rule]) -> None:
                     each["lifted"].append(name)
             if on_conduct([rule]) and all(each["words"] != rule["words"] for each in rules):
                 _retire(state, words)
+    names = set(map(rule_name, rules))
+    state.ended += [_digest(rule) for rule in state.rules if rule_name(rule) not in names]
+    del state.ended[:-MAX_ENDED]
     state.rules = rules
+
+
+def _digest(rule: Rule) -> str:
+    return short_id(derived_id(rule_name(rule), rule["words"]))
 
 
 def _retire(state: State, words: str) -> None:
@@ -166,12 +175,14 @@ def carry_over(state: State, adopted: State) -> None:
 
 
 def take_unheard(state: State, other: State) -> None:
-    """What the person said of the task in another session. A rule that was lifted here stays lifted."""
-    heard = [each["text"] for each in (*state.instructions, *state.remarks)]
-    said = ((rule, " ".join(rule["words"].split())) for rule in other.rules)
-    rules = [rule for rule, words in said if not any(words in text or text in words for text in heard)]
-    if not all(map(is_exception, rules)):
-        state.rules = united(state.rules, rules)
+    """What the person said of the task in another session. No rule here is loosened, or made again."""
+    names = set(map(rule_name, state.rules))
+    new = [rule for rule in other.rules if rule_name(rule) not in names and _digest(rule) not in state.ended]
+    new = without(new, [])
+    # An exception opens the rules before it, so those of this session follow the last one.
+    cut = max((number + 1 for number, rule in enumerate(new) if is_exception(rule)), default=0)
+    state.rules = [*new[:cut], *state.rules, *new[cut:]]
+    heard = {each["text"] for each in (*state.instructions, *state.remarks)}
     for instruction in other.instructions:
         if instruction["text"] not in heard:
             _instruct(state, instruction)

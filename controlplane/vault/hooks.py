@@ -58,6 +58,13 @@ def on_prompt(scope: Scope, hook: Hook, task: TaskContext) -> Reply:
     return _news(watch, hook)
 
 
+def after_prompt(scope: Scope, task: TaskContext) -> None:
+    """The prompt may have lifted a rule of the task, and no call need follow."""
+    watch = Watch(scope, scope.root)
+    if task.id in watch.typed:
+        watch.learn(task)
+
+
 def before_tool(scope: Scope, hook: Hook, task: TaskContext, ruling: Ruling) -> Reply:
     """Take in what people have changed since the last call, so that it is not laid to this one."""
     call = hook.call

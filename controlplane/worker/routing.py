@@ -87,6 +87,8 @@ def other_moment(scope: Scope, hook: Hook, shielded: Shield) -> Reply:
         task = _task(scope, hook, shielded)  # a prompt may have begun one
         minute = time.time() // 60 * 60
         scope.later(lambda: cache.put(scope.journal, scope.project.id, "last_hook", minute))
+    if hook.moment is Moment.PROMPT:
+        shielded("The vault", lambda: vault.after_prompt(scope, task), None)
     reply += shielded("Snapshots", lambda: snapshots.respond(scope, hook, task), NOTHING)
     return reply + _memory(scope, hook, task, ruling, shielded)
 

@@ -91,6 +91,17 @@ def test_two_live_sessions_that_alternate_lose_none_of_each_others_work(site, de
     assert "src/fourth.py" in (files := between(page, "Files changed")) and "src/third.py" in files
 
 
+def test_a_rule_lifted_by_command_does_not_come_back_from_a_checkpoint(desk, both):
+    first, _ = both
+    paste(desk, "controlplane task lift docs")
+    desk.settle()
+    first.prompt("Also handle refunds.")
+    first.edit("src/third.py")
+    desk.settle()
+    assert not first.edit("docs/guide.md").stopped
+    assert first.edit("tests/test_app.py").stopped
+
+
 def test_a_rule_lifted_in_one_session_does_not_come_back_from_the_other(desk, both):
     first, _ = both
     first.prompt("You may touch tests/ now.")

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from controlplane.continuity import terms
 from controlplane.continuity.entries import Entry, Mark, mark, storable
 from controlplane.continuity.reading import size_of
-from controlplane.continuity.state import State, on_paths
+from controlplane.continuity.state import State, on_conduct, on_paths
 from controlplane.core import machine
 from controlplane.core.events import Kind, Spent
 from controlplane.store.journal import outbox, streams, tasks
@@ -93,10 +94,12 @@ def _note_return(scope: ProjectScope, stream: Stream, known: Task, occasion: str
 
     Two that work at once trade it at every edit, so there is one checkpoint for each `occasion`.
     """
-    other = tasks.state(scope.journal, scope.project.id, known.id) or {"task": known.id}
-    other["files"] = list(dict.fromkeys([*other.get("files", ()), *known.files]))
+    other = State.load(tasks.state(scope.journal, scope.project.id, known.id) or {"task": known.id})
+    # The task's row is newer than its checkpoint.
+    other.files = list(dict.fromkeys([*other.files, *known.files]))
+    terms.set_rules(other, [*known.rules, *on_conduct(other.rules)])
     returned = mark(
-        Mark.RETURNED, state=other, held_since=round(known.held_since + 0.001, 3), status=known.status
+        Mark.RETURNED, state=vars(other), held_since=round(known.held_since + 0.001, 3), status=known.status
     )
     for once, news in (("", returned), (f"return {occasion}", mark(Mark.CHECKPOINT, trigger="return"))):
         streams.add_sighting(scope.journal, stream, once, size_of(stream.transcript), [news])

@@ -3,6 +3,7 @@
 import pytest
 
 from controlplane.continuity import service, tasks
+from controlplane.vault import coverage
 
 
 def test_an_instruction_outlives_compactions_word_for_word(agent):
@@ -147,3 +148,11 @@ def test_a_rule_of_conduct_is_lifted_by_command(agent, desk):
     tasks.lift(desk.scope, task, rules)
     agent.compact()
     assert (agent.shell("git push").stopped, agent.shell("git commit -am x").stopped) == (False, True)
+
+
+def test_the_files_of_a_lifted_rule_are_no_longer_counted_as_sacred(desk):
+    agent = desk.agent().begin("Add the export. Don't touch tests/.")
+    agent.edit("src/export.py")
+    assert coverage.report(desk.scope)["files"]
+    agent.prompt("You can edit tests/ now.")
+    assert not coverage.report(desk.scope)["files"]

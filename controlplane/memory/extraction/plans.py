@@ -21,6 +21,7 @@ _LEFT = (
 
 _LABELLED = r"(?:chosen \w+|(?:key |design )*decision|why (?!this|it)[^:?]{3,60})[:?] "
 _ROW = r"(?m)^\| ([^|\n]+) \| ([^|\n]+) \|$"  # of a table: a decision and its reason
+_FORBIDS = r"\b(?:(?:should|must) never|must not|we (?:should(?:n't| not)|(?:don't|do not) want to))\b"
 _PUT_OFF = r"\b(?:separate|follow-?up|later|future)\b"
 
 
@@ -81,7 +82,9 @@ def _joined(items: list[str]) -> list[str]:
 
 
 def _principles(section: Section) -> Iterator[str]:
+    """What a person has agreed must not happen outlives the code that sees to it."""
     for each in prose.sentences(section.body):
         principle = each if lasts(each) else each.partition(" — ")[0]
-        if reasons.is_a_principle(principle, 4):
+        forbids = rx(_FORBIDS).search(principle) and not rx(reasons.OF_TESTS).search(principle)
+        if forbids and is_a_statement(principle, 4):
             yield principle

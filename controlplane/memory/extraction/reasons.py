@@ -1,4 +1,4 @@
-"""What an agent wrote that the code will not tell: why a choice was made, and what must not happen. Pure."""
+"""What an agent wrote that the code will not tell: why a choice was made. Pure."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from controlplane.memory.extraction.quirks import Quirks, is_textbook
 
 MAX_PASSAGE = 250  # characters; a longer note is given to more prompts that do not need it
 
-INTENDED = r"\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
 ALTERNATIVE = r"\b(?:instead of|rather than)\b|[,(] ?not \S|\b(?:chose|chosen|prefer\w*)\b.*\bover\b"
 OF_TESTS = r"\btest(?:s|ing)?\b|_test\b|\b(?:mock|assert|verif)\w*"
 TAKEN = r"\bdecisions\b(?! (?:to|needed|for you))"  # as a heading
@@ -25,10 +24,11 @@ TIDYING = (
 
 _DECIDED = r"^(?:design )?decision\s*[:—-]"
 _CHOSE = r"^(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|chosen|opted|settled on|went with)\b"
+# "`send` deliberately skips…" was read in the code. "I deliberately left…" was decided here.
+_MEANT = r"\b(?:i|we)\b.*\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
 _SETTLED = r"\b(?:use[sd]|ke(?:pt|eps)|stays?|remains?|lives?)\b"
 _WEIGHS = r"\b(?:(?:avoid|prevent|break)s|would|simpler|safer|cheaper|too)\b|, so \w|\w over \w"
 _BOUND = r"`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come|not)\b"
-_FORBIDS = r"\b(?:(?:should|must) never|must not|we (?:should(?:n't| not)|(?:don't|do not) want to))\b"
 
 
 def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:
@@ -39,7 +39,7 @@ def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:
             if is_weighed(item) and relevance.names(item) and not rx(OF_TESTS).search(item):
                 yield Finding("decision", item, turn)
             for each in said:
-                if (_is_a_choice(each) and is_a_statement(each, 4)) or is_a_principle(each, 7):
+                if _is_a_choice(each) and is_a_statement(each, 4):
                     yield Finding("decision", each, turn)
                 elif (quirk := quirks.in_sentence(each)) and not is_textbook(quirk, each):
                     yield Finding("note", quirk, turn)
@@ -48,7 +48,7 @@ def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:
 def _is_a_choice(sentence: str) -> bool:
     claim = rx(rf"{REASON}.*").sub("", sentence)
     weighed = rx(ALTERNATIVE).search(claim) and rx(_SETTLED).search(claim)
-    chosen = weighed or rx(f"{_CHOSE}|{INTENDED}|{_BOUND}").search(sentence)
+    chosen = weighed or rx(f"{_CHOSE}|{_MEANT}|{_BOUND}").search(sentence)
     return bool(rx(_DECIDED).match(sentence) or (chosen and is_argued(sentence)))
 
 
@@ -60,12 +60,6 @@ def is_argued(text: str) -> bool:
 def is_weighed(item: str) -> bool:
     """In a list of decisions, a reason often follows a dash or a full stop, with no "because"."""
     return is_argued(item) or bool(rx(f"{ALTERNATIVE}|{_WEIGHS}").search(item) and rx(GLOSS).search(item))
-
-
-def is_a_principle(sentence: str, least_words: int) -> bool:
-    """What must not happen outlives the code that sees to it."""
-    forbids = rx(_FORBIDS).search(sentence) and not rx(OF_TESTS).search(sentence)
-    return bool(forbids) and is_a_statement(sentence, least_words)
 
 
 def passage(said: list[str]) -> str:

@@ -13,6 +13,7 @@ runs = [
     ["hooks", *(["--rival", args.rival] if args.rival else [])],
     ["conduct"],
     ["trees"],
+    ["snapshots"],
     ["restore"],
     ["redaction"],
     ["vault", "--files", "100000"],

@@ -1,6 +1,7 @@
 """Postgres fails under a working agent."""
 
 import os
+import re
 import signal
 from contextlib import suppress
 
@@ -53,7 +54,8 @@ def test_a_long_outage_is_told_once_and_is_in_doctor_until_it_ends(server, on_se
     server.run("pg_ctl", "-m", "fast", "stop")
     assert "not in step" in eventually(lambda: on_server.agent.stop().notice, 60)
     assert not on_server.agent.stop().notice
-    assert "not in step" in on_server.user.attempt("controlplane", "doctor").stdout
+    assert "not in step" in str(on_server.user.json("status")["faults"])
+    assert re.search(r"(?m)^FAIL +postgres ", on_server.user.attempt("controlplane", "doctor").stdout)
     server.start()
     eventually(lambda: not on_server.user.json("status")["faults"])
 

@@ -151,6 +151,18 @@ def test_the_queue_is_paged_and_reviewed_in_batches(page, site, desk, claim):
     assert len(texts(desk.scope, unconfirmed=True)) == QUEUE_ROWS + 2 and len(texts(desk.scope)) == 41
 
 
+def test_controls_work_before_the_rest_of_the_script_has_come(page, site, claim):
+    claim("Shard 1 is hot.")
+    held = []
+    page.route("**/morph.js", lambda route: held.append(route))
+    with page.expect_request("**/morph.js"):
+        page.goto(f"{site.origin}/memory?token={site.gate.token}", wait_until="commit")
+    page.get_by_label("Tick all").check()
+    page.get_by_role("button", name="Confirm the ticked").click()
+    held[0].continue_()
+    expect(page.locator("#outcome")).to_contain_text("was confirmed")
+
+
 def test_a_reader_keeps_focus_and_place_at_the_end_of_a_long_list(page, site, desk, claim):
     for number in range(55):
         claim(f"Shard {number} is hot.")

@@ -1,6 +1,4 @@
-// What buttons and keys do.
-
-import { ask, refresh, say } from "./live.js";
+// What buttons and keys do. Not a module, since one runs only after the page is shown and would miss an early click.
 
 const SETTLE_MS = 500; // after rows have moved, until a click counts again
 
@@ -24,6 +22,7 @@ document.addEventListener("submit", async (event) => {
   if (document.body.ariaBusy) return;
   document.body.ariaBusy = "true";
   const body = new URLSearchParams(new FormData(form, submitter));
+  const { ask, refresh, say } = await import("./live.js");
   const { page, url, problem } = await ask(form.getAttribute("action"), { method: "POST", body });
   if (page && location.pathname !== "/memory") return location.assign(url);
   const outcome = document.getElementById("outcome");
@@ -39,7 +38,8 @@ document.addEventListener("submit", async (event) => {
   setTimeout(() => (document.body.ariaBusy = null), SETTLE_MS);
 });
 
-document.querySelector(".command")?.addEventListener("keydown", (event) => {
+document.addEventListener("keydown", (event) => {
+  if (!event.target.matches("textarea.command")) return;
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   event.target.form.requestSubmit();

@@ -9,7 +9,7 @@ from operator import mul
 from controlplane.memory import passages
 from controlplane.memory.search_models import Models
 
-JUDGED_TOKENS = 1800  # what the reranker reads in one search
+JUDGED_TOKENS = 1400  # what the reranker reads in one search
 JUDGED_QUERY_CHARACTERS = 300
 ODDS_WEIGHT = 0.025
 NO_OPINION = -8.0  # log odds; below this the reranker's order means nothing

@@ -36,6 +36,9 @@ if answer.endswith(b"\0"):
 folder, name, _ = sys.argv[0].rsplit("/", 2)
 sys.path.append(folder if name == "hooks" else folder.rsplit("/", 1)[0])
 try:
+    import gc
+
+    gc.set_threshold(100_000)  # imports are most of this process's life, and leave no garbage
     from controlplane.worker import standalone
 
     standalone.main(request, hung=hung)

@@ -16,7 +16,7 @@ NO_OPINION = -8.0  # log odds; below this the reranker's order means nothing
 SAYS_NOTHING = 0.6
 SPOKEN = ("request", "message", "reasoning")
 # Drafts, raw output and summaries count for less than what was said in the end.
-FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.85, "tool": 0.85, "subagent": 0.9}
+FIRST_HAND = {"checkpoint": 0.8, "reasoning": 0.75, "tool": 0.75, "subagent": 0.9}
 
 # Each of these makes a hit by itself.
 ANSWERS = -4.0  # log odds
@@ -25,8 +25,9 @@ SOME_WORDS = 1 / 3  # of its words, where there is no reranker
 # The cosines of a weak and of a good match. Among many long texts, one always comes fairly close.
 CLOSE_NOTE = (0.1, 0.3)
 CLOSE_TEXT = (0.38, 0.45)
-TOPIC_WORDS = 5  # only so short a query, which names a topic, gets weak matches
+TOPIC_WORDS = 5  # only so short a query, which names a topic, gets hits with no evidence at all
 MOST_WEAK = 3
+ON_TOPIC_ONLY = -2.0  # log odds; if no hit of a longer query does better, all are weak
 
 # What may follow a hit.
 RUNNER_UP = 0.3  # of the best score
@@ -83,8 +84,17 @@ def chosen(
     if models and not any(map(is_good, kept)):
         _compare(query, [each for each in kept if not each.cosine][:MOST_WEAK], models)
     if any(map(is_good, kept)):
-        return [each for each in kept if is_good(each) or _is_runner_up(each, kept[0], is_near(each))]
+        hits = [each for each in kept if is_good(each) or _is_runner_up(each, kept[0], is_near(each))]
+        weak = len(stems) > TOPIC_WORDS and _only_share_the_topic(hits)
+        return [replace(each, weak=weak) for each in hits]
     return [replace(each, weak=True) for each in kept if is_near(each)][:MOST_WEAK]
+
+
+def _only_share_the_topic(hits: Sequence[Candidate]) -> bool:
+    """In a project's archive, something has the words of any question about that project."""
+    odds = [each.odds for each in hits if each.odds is not None]
+    paraphrased = any(each.origin in ("person", "agent") and each.cosine >= each.close[1] for each in hits)
+    return bool(odds) and max(odds) < ON_TOPIC_ONLY and not paraphrased
 
 
 def _compare(query: str, candidates: Sequence[Candidate], models: Models) -> None:

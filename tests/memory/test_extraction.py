@@ -75,6 +75,8 @@ def test_reasons_and_the_quirks_of_tools_are_found(said, kind):
         "I'll use the existing helper, since it handles paging and retries.",
         "`send_mail` deliberately skips retries because the provider bills each attempt.",
         "We don't want to charge a card while the warehouse is confirming the stock count.",
+        "The I/O layer deliberately skips retries because the provider bills each attempt.",
+        "`send_mail` must not retry a bounced message because the provider bills each attempt.",
         "Root cause: the cache key leaves out the tenant's id.",
         "The Stripe handler doesn't validate the signature header.",
         "Docker workers don't report their progress to the dashboard.",

@@ -25,10 +25,10 @@ TIDYING = (
 _DECIDED = r"^(?:design )?decision\s*[:—-]"
 _CHOSE = r"^(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|chosen|opted|settled on|went with)\b"
 # "`send` deliberately skips…" was read in the code. "I deliberately left…" was decided here.
-_MEANT = r"\b(?:i|we)\b.*\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
+_MEANT = r"(?<!\S)(?:i|we)[ '].*\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
 _SETTLED = r"\b(?:use[sd]|ke(?:pt|eps)|stays?|remains?|lives?)\b"
 _WEIGHS = r"\b(?:(?:avoid|prevent|break)s|would|simpler|safer|cheaper|too)\b|, so \w|\w over \w"
-_BOUND = r"`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come|not)\b"
+_BOUND = r"`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come)\b"
 
 
 def in_reply(turn: Turn, quirks: Quirks) -> Iterator[Finding]:

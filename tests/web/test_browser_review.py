@@ -151,7 +151,8 @@ def test_the_queue_is_paged_and_reviewed_in_batches(page, site, desk, claim):
     assert len(texts(desk.scope, unconfirmed=True)) == QUEUE_ROWS + 2 and len(texts(desk.scope)) == 41
 
 
-def test_controls_work_before_the_rest_of_the_script_has_come(page, site, claim):
+@pytest.mark.parametrize("fate", ["continue_", "abort"])
+def test_controls_work_while_the_rest_of_the_script_is_late_or_lost(page, site, claim, fate):
     claim("Shard 1 is hot.")
     held = []
     page.route("**/morph.js", lambda route: held.append(route))
@@ -159,7 +160,7 @@ def test_controls_work_before_the_rest_of_the_script_has_come(page, site, claim)
         page.goto(f"{site.origin}/memory?token={site.gate.token}", wait_until="commit")
     page.get_by_label("Tick all").check()
     page.get_by_role("button", name="Confirm the ticked").click()
-    held[0].continue_()
+    getattr(held[0], fate)()
     expect(page.locator("#outcome")).to_contain_text("was confirmed")
 
 

@@ -22,7 +22,11 @@ document.addEventListener("submit", async (event) => {
   if (document.body.ariaBusy) return;
   document.body.ariaBusy = "true";
   const body = new URLSearchParams(new FormData(form, submitter));
-  const { ask, refresh, say } = await import("./live.js");
+  const { ask, refresh, say } = await import("./live.js").catch(() => ({}));
+  if (!ask) {
+    form.removeAttribute("data-review"); // the browser sends it, as it does with no script
+    return setTimeout(() => form.requestSubmit(submitter));
+  }
   const { page, url, problem } = await ask(form.getAttribute("action"), { method: "POST", body });
   if (page && location.pathname !== "/memory") return location.assign(url);
   const outcome = document.getElementById("outcome");

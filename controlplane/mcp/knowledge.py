@@ -52,7 +52,7 @@ def search(
     filters = {"kind": kind, "person": person, "client": client, "file": file, "since": since, "until": until}
     hits, state = searches.search(caller.scope, query, limit, filters)
     lines = (f"{hit['id'][:8]} ({provenance(hit)}): {quoted(hit['text'], HIT_CHARACTERS)}" for hit in hits)
-    doubt = "Nothing matches well; these are the nearest in meaning. " if hits and hits[0]["weak"] else ""
+    doubt = "Nothing matches well; these are the nearest. " if hits and hits[0]["weak"] else ""
     found = bullets(f"{doubt}{_NOT_ORDERS} `read_hit` gives one in full.", lines) or "Nothing matches."
     return found if state.startswith("hybrid") else f"{found}\nSearch is {state}."
 

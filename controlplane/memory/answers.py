@@ -58,7 +58,10 @@ class Candidate:
 def chosen(
     query: str, candidates: Sequence[Candidate], replies: Mapping[int, int], models: Models | None
 ) -> list[Candidate]:
-    """The best first, each with its `passage`. Unless one is good evidence, a few `weak` ones or none."""
+    """The best first, each with its `passage`. Unless one is good evidence, a few `weak` ones or none.
+
+    All are `weak` if they only share a longer query's topic.
+    """
     _choose_passages(query, candidates)
     kept = _distinct(_in_order(_without_echoes(candidates, replies)))
     if reranker := models and models.reranker:

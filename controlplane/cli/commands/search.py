@@ -46,7 +46,7 @@ def search(
         print_json(hits)
         return
     if hits and hits[0]["weak"]:
-        say("Nothing matches well. The nearest in meaning:\n")
+        say("Nothing matches well. The nearest:\n")
     print_records(hits, "Nothing matches.")
     if not method.startswith("hybrid"):
         warn(f"Search is {method}.")

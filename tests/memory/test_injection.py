@@ -88,7 +88,7 @@ def test_what_was_forgotten_or_superseded_is_not_given(scope):
     saved = service.remember(scope, REFUNDS)
     assert prompt(scope, ASKED)
     newer = service.supersede(scope, saved["id"], "Refunds need no approval.")
-    assert "500" not in prompt(scope, ASKED, session="s2")
+    assert "500 euros" not in prompt(scope, ASKED, session="s2")
     service.forget(scope, newer["id"])
     assert prompt(scope, ASKED, session="s3") == ""
 

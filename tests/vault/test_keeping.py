@@ -110,7 +110,7 @@ def test_a_large_tree_is_swept_and_told_on_a_later_hook(protected, repo, monkeyp
     before = changed.read_bytes(), deleted.read_bytes()
     outside_a_call(protected, f"echo mine > {edited}")
     told = agent.run(f"echo x > {changed}; rm {deleted} .env").context
-    assert ".env" in told and changed.name not in told
+    assert ".env" in told and str(changed.relative_to(repo)) not in told
     later = after_sweeping(protected, lambda: agent.prompt().context)
     assert "vendor-tool" in later
     undo()

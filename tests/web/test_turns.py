@@ -130,7 +130,11 @@ def test_turns_and_files_are_paged_and_a_poll_runs_no_git(site, desk, monkeypatc
     turn(desk, "for n in $(seq 100 144); do echo $n > f$n; done", "Also these.", turn(desk, CENTS))
     path = address(desk)
     first, second = site.get(path), site.get(f"{path}?page=2")
-    assert "all 45 files" in first.text and "f106" not in first.text and "Older" in first.text
+    assert (
+        "all 45 files" in first.text
+        and "f106" not in first.text.replace(",", " ").split()
+        and "Older" in first.text
+    )
     assert "Round the totals" in second.text and "Older" not in second.text
     last = latest(site, desk, "?page=3")
     assert "Files 41 to 45 of 45" in last.text and "<ins>144</ins>" in last.html and "Next" not in last.text

@@ -46,13 +46,22 @@ class Candidate:
     cosine: float  # 0 if it is unknown, or has no absolute scale
     nearest: list[int] = field(default_factory=list)  # those of `texts` that are close in meaning
     timely: bool = False  # from the month that the query names, in words that no text repeats
-    passage: str = ""
+    telling: list[int] = field(default_factory=list)  # those of `texts` that are worth showing, best first
     odds: float | None = None
     weak: bool = False
 
     @property
+    def passage(self) -> str:
+        return self.texts[self.telling[0]]
+
+    @property
+    def is_written_note(self) -> bool:
+        """An extracted one is a piece of a session, and as close to any query as the rest of it."""
+        return self.origin in ("person", "agent")
+
+    @property
     def close(self) -> tuple[float, float]:
-        return CLOSE_NOTE if self.origin in ("person", "agent") else CLOSE_TEXT
+        return CLOSE_NOTE if self.is_written_note else CLOSE_TEXT
 
 
 def chosen(
@@ -96,7 +105,7 @@ def chosen(
 def _only_share_the_topic(hits: Sequence[Candidate]) -> bool:
     """In a project's archive, something has the words of any question about that project."""
     odds = [each.odds for each in hits if each.odds is not None]
-    paraphrased = any(each.origin in ("person", "agent") and each.cosine >= each.close[1] for each in hits)
+    paraphrased = any(each.is_written_note and each.cosine >= each.close[1] for each in hits)
     return bool(odds) and max(odds) < ON_TOPIC_ONLY and not paraphrased
 
 
@@ -110,14 +119,16 @@ def _compare(query: str, candidates: Sequence[Candidate], models: Models) -> Non
 def _choose_passages(query: str, candidates: Sequence[Candidate]) -> None:
     coverage = iter(passages.coverage(query, [text for each in candidates for text in each.texts]))
     for each in candidates:
-        worth = [next(coverage) for _ in each.texts]
+        covered = [next(coverage) for _ in each.texts]
+        worth = list(covered)
         for rank, part in enumerate(each.nearest):
             if part < len(worth):
                 worth[part] += 0.25 / (rank + 1)
         for part, text in enumerate(each.texts):
             if len(each.texts) > 1 and worth[part] and passages.says_nothing(text):
                 worth[part] *= SAYS_NOTHING
-        each.passage = each.texts[worth.index(max(worth))]
+        best, *others = sorted(range(len(worth)), key=worth.__getitem__, reverse=True)
+        each.telling = [best, *(part for part in others if covered[part] or part in each.nearest[:1])]
         each.score *= FIRST_HAND.get(each.kind, 1)
 
 

@@ -18,6 +18,7 @@ KINDS = ("note", "decision", "fix", "convention", "preference", "follow-up")
 ORIGINS = ("person", "agent", "extracted")
 MAX_CHARACTERS = 4000
 ID_DIGITS = 8
+ONLY_NEAR = "Nothing matches well; these are the nearest."  # said of a search whose hits are `weak`
 
 
 def clean(text: str) -> str:

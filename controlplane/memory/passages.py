@@ -7,9 +7,10 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 MAX_CHARACTERS = 600
-SHOWN_WHOLE = 1000  # characters
+SHOWN = 2 * MAX_CHARACTERS  # of one hit
 MOST_EMBEDDED = 30  # of one text
 MOST_OF_CHECKPOINT = 8  # a session makes one at every turn
 
@@ -63,15 +64,16 @@ def _packed(text: str, seam: int) -> Iterator[str]:
         yield held
 
 
-def excerpt(text: str, best: str, query: str) -> str:
-    """A short text whole. Of a longer one its best passage, and the one with most of the other words."""
-    if len(text) <= SHOWN_WHOLE:
-        return text.strip()
-    parts, lacking = split(text), set(stems(query)) - set(stems(best))
-    gains = [len(lacking.intersection(stems(each))) for each in parts]
-    places = sorted({parts.index(best), *([gains.index(max(gains))] if any(gains) else [])})
-    joined = ("\n" if places[-1] - places[0] == 1 else "\n…\n").join(parts[place] for place in places)
-    return f"{'…' * (places[0] > 0)}{joined}{'…' * (places[-1] < len(parts) - 1)}"
+def excerpt(parts: Sequence[str], best_first: Sequence[int]) -> str:
+    """Those of a text's best passages that fit in a hit, in the text's order."""
+    room, places = SHOWN, []
+    for place in best_first:
+        if len(parts[place]) <= room:
+            room -= len(parts[place])
+            places.append(place)
+    lines = [part if place in places else "" for place, part in enumerate(parts)]
+    runs = ("\n".join(run) for shown, run in groupby(lines, bool) if shown)
+    return "…" * (not lines[0]) + "\n…\n".join(runs) + "…" * (not lines[-1])
 
 
 def stems(text: str) -> list[str]:

@@ -71,7 +71,7 @@ def search(
         elif memory := hits[each.n].pop("memory"):
             hit = notes.shown(scope.root, memory)
         else:
-            hit = _cut(hits[each.n], each.passage, query)
+            hit = _cut(hits[each.n], each)
         shown.append(hit | {"score": round(each.score, 3), "weak": each.weak})
     return shown
 
@@ -86,12 +86,14 @@ def _candidate(found: Retrieval, n: int, score: float, hit: Record | None) -> an
     return answers.Candidate(n, hit["kind"], origin, texts, *evidence, found.nearest.get(n, []), timely)
 
 
-def _cut(hit: Record, passage: str, query: str) -> Record:
+def _cut(hit: Record, found: answers.Candidate) -> Record:
     """A checkpoint is its task's title and the line that matches."""
-    title = hit.pop("title")
+    title, passage = hit.pop("title"), found.passage
     if hit["source"] == "checkpoint":
         return hit | {"text": "\n".join(dict.fromkeys((one_line(title or passage, 600), passage)))}
-    return hit | {"text": passages.excerpt(hit["text"], passage, query)}
+    if len(hit["text"]) <= passages.SHOWN:
+        return hit | {"text": hit["text"].strip()}
+    return hit | {"text": passages.excerpt(found.texts, found.telling)}
 
 
 def _passes(document: Document, filters: index.Filters) -> bool:

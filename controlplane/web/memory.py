@@ -61,7 +61,9 @@ def search(visit: Visiting, q: str = "", kind: str = "") -> Response:
         raise
     except ControlplaneError as error:
         problem = str(error)
-    return visit.page("search", 400 if problem else 200, q=q, kind=kind, problem=problem, **found._asdict())
+    doubt = notes.ONLY_NEAR if found.hits and found.hits[0]["weak"] else ""
+    status = 400 if problem else 200
+    return visit.page("search", status, q=q, kind=kind, problem=problem, doubt=doubt, **found._asdict())
 
 
 @router.post("/batch")

@@ -35,6 +35,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search memories, sources of truth and past sessions, by words and by meaning."""
+    from controlplane.memory.notes import ONLY_NEAR
     from controlplane.worker import searches
 
     scope = here()
@@ -46,7 +47,7 @@ def search(
         print_json(hits)
         return
     if hits and hits[0]["weak"]:
-        say("Nothing matches well. The nearest:\n")
+        say(f"{ONLY_NEAR}\n")
     print_records(hits, "Nothing matches.")
     if not method.startswith("hybrid"):
         warn(f"Search is {method}.")

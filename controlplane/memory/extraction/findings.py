@@ -16,6 +16,7 @@ REASON = (
     r"|\b(?:because|since|so that|to (?:avoid|prevent|minimi[sz]e|preserve)|so (?:we|it|they))"
     r"|(?:, |— |\bthis )(?:avoid|prevent)(?:s|ing)|(?<!, )\bso(?= (?:\S+ ){1,4}(?:do(?:es)?n't|never) ))\b"
 )
+INTENDED = r"\b(?:on purpose|by design|intentional(?:ly)?|deliberate(?:ly)?)\b"
 
 # A word that points at something which only the session knows.
 _POINTS = (

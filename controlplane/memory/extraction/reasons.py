@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from controlplane.language.words import rx
 from controlplane.memory import relevance
 from controlplane.memory.extraction import prose
-from controlplane.memory.extraction.findings import REASON, Finding, Turn, is_a_statement, lasts, stands_alone
+from controlplane.memory.extraction.findings import (
+    INTENDED,
+    REASON,
+    Finding,
+    Turn,
+    is_a_statement,
+    lasts,
+    stands_alone,
+)
 from controlplane.memory.extraction.quirks import Quirks, is_textbook
 
 MAX_PASSAGE = 250  # characters; a longer note is given to more prompts that do not need it
@@ -25,7 +33,7 @@ TIDYING = (
 _DECIDED = r"^(?:design )?decision\s*[:—-]"
 _CHOSE = r"^(?:(?:i|we)(?:'ve| have)? )?(?:decided|chose|chosen|opted|settled on|went with)\b"
 # "`send` deliberately skips…" was read in the code. "I deliberately left…" was decided here.
-_MEANT = r"(?<!\S)(?:i|we)[ '].*\b(?:deliberate(?:ly)?|intentional(?:ly)?|on purpose|by design)\b"
+_MEANT = rf"(?<!\S)(?:i|we)[ '].*{INTENDED}"
 _SETTLED = r"\b(?:use[sd]|ke(?:pt|eps)|stays?|remains?|lives?)\b"
 _WEIGHS = r"\b(?:(?:avoid|prevent|break)s|would|simpler|safer|cheaper|too)\b|, so \w|\w over \w"
 _BOUND = r"`[^`]+`.*\b(?:must|ha(?:s|ve) to) (?:stay|remain|be|run|come)\b"

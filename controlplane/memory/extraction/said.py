@@ -9,7 +9,7 @@ from controlplane.core.text import one_line
 from controlplane.language.speech import own_sentences
 from controlplane.language.words import FILLER, rx
 from controlplane.memory import relevance
-from controlplane.memory.extraction.findings import REASON, Finding, Turn, lasts, stands_alone
+from controlplane.memory.extraction.findings import INTENDED, REASON, Finding, Turn, lasts, stands_alone
 from controlplane.memory.extraction.prose import sentences
 
 MAX_PROMPT = 900  # characters of a person's own; more is a specification or a paste
@@ -41,7 +41,6 @@ _STANDING = (
     r"|remember(?: that|:) |we use |(?:don't|do not) use\b.*\buse\b)"
     r"|^(?:fyi|note that|keep in mind|for the record|heads up)\b.*(?:\bwe\b.*, not |, so )"
 )
-_INTENDED = r"\b(?:on purpose|by design|intentional(?:ly)?|deliberate(?:ly)?)\b"
 _STANCE = (
     r"\b(?:(?:i'm|i am|we're|we are) (?:fine|ok|okay) (?:with|\w+ing)|(?:i|we) (?:don't|do not) (?:want|need)"
     r"|(?:should|must)(?:n't| not| only| ask| stay)|we (?:can't|cannot))\b"
@@ -110,8 +109,8 @@ def _kind(reading: str, *, objects: bool) -> str:
     if objects and has(_CONTRAST) and has(_GUIDANCE):
         return habit
     settled = has(_SETTLING) and has(rf"{REASON}|{_CONTRAST}|\beverywhere\b")
-    argued = has(f"{_STANCE}|{_INTENDED}") and has(_BECAUSE)
-    return "decision" if settled or argued or (has(_INTENDED) and relevance.names(reading)) else ""
+    argued = has(f"{_STANCE}|{INTENDED}") and has(_BECAUSE)
+    return "decision" if settled or argued or (has(INTENDED) and relevance.names(reading)) else ""
 
 
 def in_answer(turn: Turn, topic: str) -> Iterator[Finding]:

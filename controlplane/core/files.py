@@ -15,6 +15,8 @@ from controlplane.core.errors import ControlplaneError
 # What reading one of our own JSON files raises if something else has written there.
 DAMAGED = (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
+DOCUMENT_ENDINGS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".txt")
+
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A file that people write, with its keys in lower case."""

@@ -11,6 +11,7 @@ from itertools import groupby
 
 MAX_CHARACTERS = 600
 SHOWN = 2 * MAX_CHARACTERS  # of one hit
+GAP = "\n…\n"
 MOST_EMBEDDED = 30  # of one text
 MOST_OF_CHECKPOINT = 8  # a session makes one at every turn
 
@@ -66,14 +67,14 @@ def _packed(text: str, seam: int) -> Iterator[str]:
 
 def excerpt(parts: Sequence[str], best_first: Sequence[int]) -> str:
     """Those of a text's best passages that fit in a hit, in the text's order."""
-    room, places = SHOWN, []
+    room, places = SHOWN - len("……"), []
     for place in best_first:
         if len(parts[place]) <= room:
-            room -= len(parts[place])
+            room -= len(parts[place]) + len(GAP)
             places.append(place)
     lines = [part if place in places else "" for place, part in enumerate(parts)]
     runs = ("\n".join(run) for shown, run in groupby(lines, bool) if shown)
-    return "…" * (not lines[0]) + "\n…\n".join(runs) + "…" * (not lines[-1])
+    return "…" * (not lines[0]) + GAP.join(runs) + "…" * (not lines[-1])
 
 
 def stems(text: str) -> list[str]:

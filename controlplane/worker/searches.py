@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from controlplane.core import projects, resources, worktrees
 from controlplane.core.errors import ControlplaneError
+from controlplane.core.files import DOCUMENT_ENDINGS
 from controlplane.store.scope import Job, ProjectScope, Scope
 from controlplane.worker import control
 
@@ -26,8 +27,6 @@ MAX_FILES = 500
 MAX_FILE_BYTES = 500_000
 MAX_BYTES = 3_000_000
 BATCH = 16
-# Of a folder, or of what lies outside the repository, only these are read.
-WRITTEN = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".txt")
 
 
 class Found(NamedTuple):
@@ -88,7 +87,7 @@ def documents(scope: Scope) -> list[Document]:
     for source, path, size in sources.files(scope):
         real = os.path.realpath(path)
         is_own = real.startswith(f"{scope.root}/") and not source.location.endswith("/")
-        readable = is_own or real.lower().endswith(WRITTEN)
+        readable = is_own or real.lower().endswith(DOCUMENT_ENDINGS)
         hidden = any(zone.covers(each) for zone in closed for each in (path, real))
         if readable and not hidden and real not in found and size <= min(left, MAX_FILE_BYTES):
             left -= size

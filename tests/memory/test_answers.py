@@ -44,3 +44,7 @@ def test_a_second_passage_is_shown_even_if_it_has_no_word_that_the_best_lacks():
 def test_a_hit_has_room_for_two_long_passages_or_more_short_ones():
     a, b, c, d = "a" * 500, "b" * 500, "c" * 500, "d" * 100
     assert excerpt([a, b, c, d], [2, 1, 0, 3]) == f"…{b}\n{c}\n{d}"
+
+
+def test_the_marks_between_passages_count_towards_a_hits_length():
+    assert 1150 < len(excerpt(["a" * 20] * 200, range(1, 199, 2))) <= 1200

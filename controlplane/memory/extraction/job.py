@@ -10,8 +10,9 @@ from controlplane.core import faults
 from controlplane.core.errors import ControlplaneError, UnreachableError
 from controlplane.core.purges import covers, scrubbed
 from controlplane.memory import note_cache, notes, subjects
-from controlplane.memory.extraction import rules, written
+from controlplane.memory.extraction import rules
 from controlplane.memory.extraction.findings import Finding, Turn
+from controlplane.memory.extraction.written import Written
 from controlplane.store.journal import cache, memory_sessions, outbox
 from controlplane.store.journal.memory_sessions import Extraction
 from controlplane.store.postgres import memories, purges
@@ -39,8 +40,9 @@ def by_rules(scope: ProjectScope) -> bool:
     if any(parcel.seq <= wanted.outbox_seq for parcel in outbox.waiting(scope.journal, project, 1)):
         return True
     turns = _turns(scope, wanted)
-    found = rules.findings(turns, by_a_person=not scope.project.automation)
-    _save(scope, wanted, written.not_yet(found, wanted.root, turns))
+    known = Written(wanted.root, turns).says
+    found = rules.findings(turns, by_a_person=not scope.project.automation, is_written=known)
+    _save(scope, wanted, found)
     with scope.journal.transaction(durable=False):
         memory_sessions.extracted(scope.journal, project, wanted)
         memory_sessions.want_extraction(
@@ -68,7 +70,7 @@ def by_model(scope: ProjectScope) -> bool:
                 scope.home, "extraction", f"No memories from the model: {error}", remedy, tell=False
             )
         else:
-            _save(scope, wanted, written.not_yet(found, wanted.root, turns))
+            _save(scope, wanted, found)
             faults.clear(scope.home, "extraction")
             if turns:
                 asked[wanted.session] = max(turn["at"] for turn in turns)

@@ -5,7 +5,7 @@ A person has to review whatever is found, so the rules would rather miss than gu
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from controlplane.memory import relevance
 from controlplane.memory.extraction import fixes, plans, prose, quirks, reasons, said
@@ -16,15 +16,20 @@ MOST_FROM_OTHERS = 2  # from each other source
 REPEATS = 0.6  # the share of a finding's words that an earlier one has
 
 
-def findings(turns: Sequence[Turn], *, by_a_person: bool = True) -> list[Finding]:
+def findings(
+    turns: Sequence[Turn],
+    *,
+    by_a_person: bool = True,
+    is_written: Callable[[Finding], bool] = lambda _: False,
+) -> list[Finding]:
     """The best source first. `by_a_person` is False where a script wrote the prompts."""
     prompts: list[Finding] = []
     answers: list[Finding] = []
     planned: list[Finding] = []
     replies: list[Finding] = []
     previous = ""
-    written = (turn["text"] for turn in turns if turn["kind"] in ("message", "plan"))
-    tools = quirks.Quirks(quirks.proper_names(each for text in written for each in prose.sentences(text)))
+    texts = (turn["text"] for turn in turns if turn["kind"] in ("message", "plan"))
+    tools = quirks.Quirks(quirks.proper_names(each for text in texts for each in prose.sentences(text)))
     for number, turn in enumerate(turns):
         match turn["kind"]:
             case "request" if by_a_person:
@@ -38,8 +43,11 @@ def findings(turns: Sequence[Turn], *, by_a_person: bool = True) -> list[Finding
             case "message":
                 replies += reasons.in_reply(turn, tools)
     kept = prompts[-MOST_FROM_PROMPTS:]
+    written: list[Finding] = []
     for source in (answers, planned, fixes.in_commands(turns), replies):
-        kept += _fresh(source, kept)
+        fresh = _fresh(source, kept + written)
+        written += filter(is_written, fresh)
+        kept += [each for each in fresh if each not in written][:MOST_FROM_OTHERS]
     return kept
 
 
@@ -51,4 +59,4 @@ def _fresh(found: Iterable[Finding], earlier: Sequence[Finding]) -> list[Finding
         if not any(len(words & other) >= REPEATS * min(len(words), len(other)) for other in known):
             known.append(words)
             fresh.append(each)
-    return fresh[:MOST_FROM_OTHERS]
+    return fresh

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from controlplane.core import git
-from controlplane.core.files import stamp
+from controlplane.core.files import DOCUMENT_ENDINGS, stamp
 from controlplane.core.text import one_line
 from controlplane.memory import notes, passages
 
@@ -24,7 +24,7 @@ _HEADING = re.compile(
     r"|(?:\A|(?<=\n\n))(?:[=~^-]{3,}\n)?(?P<underlined>\w.*)\n(?P<line>[=~^-])(?P=line){2,} *$",
     re.MULTILINE,
 )
-_WITH_HEADINGS = ("", ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".txt")
+_WITH_HEADINGS = ("", *DOCUMENT_ENDINGS)
 
 
 class Document(NamedTuple):

@@ -59,9 +59,8 @@ def test_what_is_written_leaves_its_place_to_another_note():
         "I decided to resize avatars on upload because mobile pages were loading huge originals.",
     ]
     turns = [{"kind": "message", "text": text, "files": []} for text in said]
-    assert [each.text for each in rules.findings(turns, is_written=lambda each: each.text == NOTE)] == said[
-        1:
-    ]
+    found = rules.findings(turns, is_written=lambda each: each.text == NOTE)
+    assert [each.text for each in found] == said[1:]
 
 
 def test_only_files_of_the_repository_count(tmp_path):

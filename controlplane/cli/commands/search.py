@@ -35,7 +35,6 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search memories, sources of truth and past sessions, by words and by meaning."""
-    from controlplane.memory.notes import ONLY_NEAR
     from controlplane.worker import searches
 
     scope = here()
@@ -47,6 +46,8 @@ def search(
         print_json(hits)
         return
     if hits and hits[0]["weak"]:
+        from controlplane.memory.notes import ONLY_NEAR
+
         say(f"{ONLY_NEAR}\n")
     print_records(hits, "Nothing matches.")
     if not method.startswith("hybrid"):

@@ -39,11 +39,10 @@ def sync(scope: ProjectScope) -> bool:
         stamps = stored.stamps(db, project, KEPT)
         changed = [task for task, stamp in stamps.items() if known.get(task) != stamp]
         rows = stored.fetch(db, project, changed[:FETCHED]) if changed else []
-    for row in rows:
-        _take_in(scope, row)
+    taken = [_take_in(scope, row, known.get(row["id"])) for row in rows]
     if gone := [task for task, stamp in known.items() if stamp and task not in stamps]:
         tasks.remove(journal, project, gone)
-    return len(changed) > FETCHED
+    return len(changed) > FETCHED or not all(taken)
 
 
 def refresh(scope: ProjectScope) -> None:
@@ -65,11 +64,14 @@ def _parsed(row: dict[str, Any]) -> Task:
     return task
 
 
-def _take_in(scope: ProjectScope, row: dict[str, Any]) -> None:
+def _take_in(scope: ProjectScope, row: dict[str, Any], stamp_before: str | None) -> bool:
+    """False if another process has fetched the task meanwhile, since this row may be the older of the two."""
     journal, project, me = scope.journal, scope.project.id, scope.project.member
     task = _parsed(row)
     _report_newer(scope, task, row["state"] or {})
     with journal.transaction(durable=False):
+        if tasks.stamp(journal, project, task.id) != stamp_before:
+            return False
         known = tasks.get(journal, project, task.id)
         if known and (known.held_since, known.updated_at) > (task.held_since, task.updated_at):
             # Ours is still on its way there.
@@ -88,6 +90,7 @@ def _take_in(scope: ProjectScope, row: dict[str, Any]) -> None:
             _tell_sessions_closed(scope, task)
         if known and known.title != task.title and known.session_id == task.session_id:
             tell_sessions_title(scope, task)
+    return True
 
 
 def _announce(scope: ProjectScope, news: str) -> None:
@@ -188,7 +191,7 @@ def _fetch_older(scope: Scope, query: str, stems: list[str]) -> None:
             older = [task for task in stored.search(db, project, query, stems, KEPT) if task not in known]
             rows = stored.fetch(db, project, older[:FETCHED])
         for row in rows:
-            _take_in(scope, row)
+            _take_in(scope, row, None)
 
 
 def state_of(scope: ProjectScope, task: Task) -> State:

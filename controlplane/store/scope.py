@@ -82,6 +82,4 @@ class Job:
     every: float  # seconds
     run: Callable[[ProjectScope], bool | None]
     on_flush: bool = False  # `flush` runs it to its end before delivering
-    copies: bool = (
-        False  # it only copies from Postgres, so the worker skips it while nothing is written there
-    )
+    copies: bool = False  # it only copies from Postgres, so it is skipped while nothing is written there

@@ -2,11 +2,12 @@
 
 import pytest
 
-from controlplane.continuity import giving, service
+from controlplane.continuity import giving, service, tasks
 from controlplane.core.errors import ControlplaneError, RejectedError
 from controlplane.core.purges import Purge
 from controlplane.store.postgres import purges, transfer
-from controlplane.worker import searches
+from controlplane.store.postgres import tasks as stored
+from controlplane.worker import jobs, searches
 from tests.support.desks import commit, git
 
 PLAN = "# Parquet\n\n## Steps\n1. Write the writer\n2. Write the zebra reader\n"
@@ -77,6 +78,33 @@ def test_a_handoff_that_arrives_after_the_start_is_told_at_the_next_prompt(desk,
     told = second.prompt("What is there to do?")
     assert NOTE in told.notice and NOTE in told.context
     assert NOTE not in second.prompt("Thanks.").context
+
+
+def test_a_flush_fetches_a_handoff_without_waiting_for_the_worker(desk, colleague):
+    ben = colleague("ben")
+    planned(desk)
+    hand(desk, "ben")
+    jobs.flush(ben.scope)
+    assert NOTE in ben.agent().start().context
+
+
+def test_a_slow_fetch_does_not_undo_a_later_one(desk, colleague, monkeypatch):
+    ben = colleague("ben")
+    planned(desk)
+    fetch = stored.fetch
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(stored, "fetch", fetch)
+        before = fetch(*arguments)
+        hand(desk, "ben")
+        tasks.sync(ben.scope)
+        return before
+
+    monkeypatch.setattr(stored, "fetch", overtaken)
+    tasks.sync(ben.scope)
+    assert NOTE in ben.agent().start().context
+    ben.settle()
+    assert NOTE not in ben.agent().start().notice
 
 
 def test_nobody_else_can_read_what_was_handed_over(desk, colleague):

@@ -127,7 +127,7 @@ def migrate(database_url: DatabaseUrl = None) -> None:
 
 @app.command()
 def flush() -> None:
-    """Wait until all that this project's hooks have recorded is in Postgres."""
+    """Wait until all that this project's hooks have recorded is in Postgres. Fetch its rules and tasks."""
     from controlplane.admin import removal
 
     if rejected := removal.flush(here()):

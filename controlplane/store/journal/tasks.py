@@ -114,6 +114,11 @@ def stamps(journal: Journal, project: str) -> dict[str, str | None]:
     }
 
 
+def stamp(journal: Journal, project: str, task: str) -> str | None:
+    row = journal.row("SELECT stamp FROM tasks WHERE project = ? AND id = ?", (project, task))
+    return row[0] if row else None
+
+
 def state(journal: Journal, project: str, task: str) -> dict[str, Any] | None:
     row = journal.row("SELECT body FROM task_states WHERE project = ? AND id = ?", (project, task))
     return dict(json.loads(row[0])) if row else None

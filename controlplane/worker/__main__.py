@@ -127,7 +127,7 @@ def main(home: Home) -> None:
         if not home.launcher.exists() or not _take_lock(home, held):
             return
         try:
-            control.pid_file(home).write_text(f"{os.getpid()}\n")
+            control.note_started(home)
             Worker(home).run()
         except Exception as error:
             faults.record_crash(home, "worker", "The worker", error)

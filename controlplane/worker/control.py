@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import marshal
 import os
 import re
@@ -32,10 +33,19 @@ def pid_file(home: Home) -> Path:
 
 
 def running(home: Home) -> bool:
-    if not lock_file(home).exists():
+    return _is_locked(lock_file(home))
+
+
+def _starting_or_running(home: Home) -> bool:
+    """In this order, since a worker takes its own lock before it lets go of the log's."""
+    return _is_locked(home.log) or running(home)
+
+
+def _is_locked(path: Path) -> bool:
+    if not path.exists():
         return False
     try:
-        with locked(lock_file(home), wait=False):
+        with locked(path, wait=False):
             return False
     except BlockingIOError:
         return True
@@ -46,7 +56,8 @@ def start(home: Home, python: str = sys.executable) -> None:
     if running(home):
         return
     try:
-        with home.log.open("ab") as log:
+        with home.log.open("a+b") as log:
+            fcntl.flock(log, fcntl.LOCK_SH)  # the new process inherits it, and `stop` sees it by that
             subprocess.Popen(
                 [python, "-I", "-m", "controlplane.worker", home.path],
                 cwd="/",
@@ -59,6 +70,13 @@ def start(home: Home, python: str = sys.executable) -> None:
     except FileNotFoundError:
         message = f"The worker cannot start, because {python} is gone. Nothing reaches Postgres."
         faults.record(home, "worker", message, "Reinstall controlplane and run `controlplane init`.")
+
+
+def note_started(home: Home) -> None:
+    """For the worker itself, once it has its lock."""
+    pid_file(home).write_text(f"{os.getpid()}\n")
+    with suppress(OSError):  # one that was started by hand has no log there
+        fcntl.flock(sys.stdout, fcntl.LOCK_UN)
 
 
 def start_and_wait(home: Home) -> bool:
@@ -96,9 +114,9 @@ def answer(home: Home, order: tuple[str, ...], seconds: float) -> bytes | None:
 
 def stop(home: Home) -> bool:
     """Returns whether there was a worker."""
-    was_running = running(home)
+    was_running = _starting_or_running(home)
     deadline = time.monotonic() + STOP_SECONDS
-    while running(home) and time.monotonic() < deadline:
+    while _starting_or_running(home) and time.monotonic() < deadline:
         ask(home, "stop")
         time.sleep(0.02)
     _kill(home)

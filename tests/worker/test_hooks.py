@@ -92,6 +92,15 @@ def test_racing_hooks_leave_one_worker(user):
     eventually(lambda: control.ask(Home(user.state), "ping") and len(processes_of(user)) == 1)
 
 
+def test_a_worker_that_is_still_starting_is_stopped_too(user):
+    home = Home(user.state)
+    control.stop(home)
+    control.start(home)
+    assert control.stop(home)
+    eventually(lambda: not processes_of(user))
+    assert not control.stop(home)
+
+
 def test_nothing_is_left_after_the_idle_time(new_user, user_home, repo):
     user = new_user(user_home, repo).init()
     data = user.query("SELECT current_setting('data_directory') AS path")[0]["path"]

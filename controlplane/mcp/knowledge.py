@@ -13,7 +13,7 @@ from controlplane.core.neutral import inert, quoted
 from controlplane.core.text import ago
 from controlplane.mcp.answers import Offset, bullets, page
 from controlplane.mcp.callers import Caller
-from controlplane.memory.notes import KINDS, ONLY_NEAR, provenance
+from controlplane.memory.notes import KINDS, doubt, provenance
 
 HIT_CHARACTERS = 1250  # a little more than a hit's passages take
 FILES_SHOWN = 15
@@ -52,8 +52,8 @@ def search(
     filters = {"kind": kind, "person": person, "client": client, "file": file, "since": since, "until": until}
     hits, state = searches.search(caller.scope, query, limit, filters)
     lines = (f"{hit['id'][:8]} ({provenance(hit)}): {quoted(hit['text'], HIT_CHARACTERS)}" for hit in hits)
-    doubt = f"{ONLY_NEAR} " if hits and hits[0]["weak"] else ""
-    found = bullets(f"{doubt}{_NOT_ORDERS} `read_hit` gives one in full.", lines) or "Nothing matches."
+    heading = f"{doubt(hits)} {_NOT_ORDERS} `read_hit` gives one in full.".lstrip()
+    found = bullets(heading, lines) or "Nothing matches."
     return found if state.startswith("hybrid") else f"{found}\nSearch is {state}."
 
 

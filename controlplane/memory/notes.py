@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from controlplane.core.neutral import inert
@@ -18,7 +18,6 @@ KINDS = ("note", "decision", "fix", "convention", "preference", "follow-up")
 ORIGINS = ("person", "agent", "extracted")
 MAX_CHARACTERS = 4000
 ID_DIGITS = 8
-ONLY_NEAR = "Nothing matches well; these are the nearest."  # said of a search whose hits are `weak`
 
 
 def clean(text: str) -> str:
@@ -61,3 +60,8 @@ def provenance(record: Mapping[str, Any]) -> str:
     if record.get("superseded_by"):
         parts.append(f"superseded by {record['superseded_by'][:ID_DIGITS]}")
     return "; ".join([", ".join(parts), *(inert(note, 120) for note in record.get("stale", ())[:3])])
+
+
+def doubt(hits: Sequence[Mapping[str, Any]]) -> str:
+    """What to say ahead of a search's hits if even the best is weak."""
+    return "Nothing matches well; these are the nearest." if hits and hits[0]["weak"] else ""

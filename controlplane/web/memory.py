@@ -61,7 +61,7 @@ def search(visit: Visiting, q: str = "", kind: str = "") -> Response:
         raise
     except ControlplaneError as error:
         problem = str(error)
-    doubt = notes.ONLY_NEAR if found.hits and found.hits[0]["weak"] else ""
+    doubt = notes.doubt(found.hits)
     status = 400 if problem else 200
     return visit.page("search", status, q=q, kind=kind, problem=problem, doubt=doubt, **found._asdict())
 

@@ -52,3 +52,17 @@ def test_a_lead_finds_out_what_holds_and_mends_it(page, site, desk):
     for words in ("settings.toml is not valid", "settings.json does not parse"):
         expect(page.get_by_role("row").filter(has_text=words).first).to_contain_text("failed")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_damage_appears_with_the_command_that_undoes_it(page, site, desk):
+    rules.protect(desk.scope, "src/app.py")
+    page.goto(site.gate.address.replace("/?", "/guard?"))  # it fills the vault
+    agent, call = desk.agent().begin("Mend the cart."), ("Bash", {"command": "./mystery"}, "call")
+    before = (desk.repo / "src/app.py").read_text()
+    assert not agent.before(*call).stopped
+    (desk.repo / "src/app.py").unlink()
+    agent.after(*call)
+    desk.settle()
+    paste(desk, copied(page, page.locator("#trail .remedy", has_text="controlplane undo")))
+    assert (desk.repo / "src/app.py").read_text() == before
+    expect(page.locator("#trail")).to_contain_text("It was undone")

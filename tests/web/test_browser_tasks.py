@@ -48,6 +48,23 @@ def test_a_task_goes_from_one_client_to_the_other_and_on_to_the_next(page, site,
     expect(page.locator("#timeline .refused p > code")).to_have_text(["git rm -r tests"])
 
 
+def test_a_task_is_handed_over_and_taken_with_the_copied_commands(page, site, serve, desk, colleague):
+    lead = colleague("lead")
+    work(desk, "Move the export to Parquet.")
+    path, theirs = f"/tasks/{continuity.find_task(desk.scope).id}", serve(lead.scope)
+    page.goto(f"{site.origin}{path}?token={site.gate.token}")
+    page.get_by_text("Hand it to a colleague").press("Enter")
+    paste(desk, copied(page, page.locator("#hand-over")))
+    expect(page.locator("#handoff")).to_contain_text("waiting")
+
+    page.goto(f"{theirs.origin}{path}?token={theirs.gate.token}")
+    lead.settle()
+    taker = lead.agent("codex").begin("Carry on with it.")
+    assert "Move the export to Parquet" in taker.shell(copied(page, page.locator("#going-on"))).context
+    lead.settle()
+    expect(page.locator("#handoff")).to_contain_text("taken")
+
+
 def test_a_long_timeline_keeps_focus_and_its_older_page_stays(page, site, desk):
     task = add_task(desk.scope, "Long")
     for number in range(60):

@@ -35,6 +35,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search memories, sources of truth and past sessions, by words and by meaning."""
+    from controlplane.memory import notes
     from controlplane.worker import searches
 
     scope = here()
@@ -45,10 +46,8 @@ def search(
     if as_json:
         print_json(hits)
         return
-    if hits and hits[0]["weak"]:
-        from controlplane.memory.notes import ONLY_NEAR
-
-        say(f"{ONLY_NEAR}\n")
+    if doubt := notes.doubt(hits):
+        say(f"{doubt}\n")
     print_records(hits, "Nothing matches.")
     if not method.startswith("hybrid"):
         warn(f"Search is {method}.")

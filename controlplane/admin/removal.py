@@ -9,7 +9,7 @@ from pathlib import Path
 
 from controlplane.admin import installed
 from controlplane.clients import installation, registry
-from controlplane.core import projects, worktrees
+from controlplane.core import faults, projects, worktrees
 from controlplane.core.errors import ControlplaneError
 from controlplane.core.home import Home
 from controlplane.core.projects import EMBEDDED
@@ -26,7 +26,9 @@ def flush(scope: Scope) -> int:
     control.ask(scope.home, "drain", 60)
     outbox.retry_rejected(scope.journal, scope.project.id)
     jobs.flush(scope)
-    return len(outbox.rejected(scope.journal, scope.project.id))
+    if not (rejected := outbox.rejected(scope.journal, scope.project.id)):
+        faults.clear(scope.home, f"rejected-{scope.project.id}")
+    return len(rejected)
 
 
 def leave(scope: Scope) -> int:

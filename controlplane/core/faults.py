@@ -16,8 +16,16 @@ from controlplane.core.files import DAMAGED, write_atomic
 from controlplane.core.home import Home
 
 MAX_LOG_BYTES = 2_000_000
-# What an older version's process meets in the moment after an upgrade. Those that follow it are not affected.
-_OF_AN_UPGRADE = ("ImportError", "ModuleNotFoundError", "A newer controlplane wrote the journal")
+# What an older version's process meets in the moment after an upgrade, when it loads new modules beside its
+# own. Those that follow are not affected. Its jobs may fail in any way, and the new worker runs them again.
+_OF_AN_UPGRADE = (
+    "ImportError",
+    "ModuleNotFoundError",
+    "AttributeError",
+    "TypeError",
+    "The job `",
+    "A newer controlplane wrote the journal",
+)
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,7 @@ def test_a_rejected_row_holds_up_no_other_and_is_kept(witness, database_url):
         assert "fussy" in witness.user.attempt("controlplane", "doctor").stdout
         db.execute("ALTER TABLE events DROP CONSTRAINT fussy")
     witness.nothing_lost()
+    assert "fussy" not in witness.user.attempt("controlplane", "doctor").stdout
 
 
 def test_a_row_of_an_unknown_kind_is_set_aside(scope):

@@ -13,11 +13,14 @@ from tests.support import packages, releases
 from tests.support.people import HOOK_FILES, eventually, make_home
 
 # The worker leaves within half a second of its files being replaced. This one stays until a hook comes, so
-# that its jobs surely meet the new modules, and it has work in hand that needs one of its own.
+# that its jobs surely meet the new modules. It has rows to deliver by then, and work in hand that needs a
+# module of its own.
 LINGERING = """
 import runpy, threading
+from controlplane.worker import delivery
 from controlplane.worker.server import Server
-replaced, once = Server.superseded, threading.Lock()
+replaced, once, send = Server.superseded, threading.Lock(), delivery._send
+delivery._send = lambda *arguments: once.locked() and send(*arguments)
 def linger(server):
     if replaced(server) and once.acquire(blocking=False):
         server._deferred.put(lambda: __import__("controlplane.moved_away"))

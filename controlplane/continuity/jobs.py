@@ -19,7 +19,7 @@ KEPT_SECONDS = 30 * 86400
 def jobs(transcripts: Readers) -> tuple[Job, ...]:
     return (
         Job("transcripts", "local", 1, lambda scope: follow(scope, transcripts), on_flush=True),
-        Job("tasks", "sync", 2, tasks.sync, on_flush=True, copies=True),
+        Job("tasks", "sync", 2, tasks.sync, copies=True),
         Job("merged tasks", "slow", 60, tasks.close_merged, on_flush=True),
         Job("old sessions", "slow", 3600, forget_old_sessions),
     )

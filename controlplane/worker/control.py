@@ -38,7 +38,10 @@ def running(home: Home) -> bool:
 
 def _starting_or_running(home: Home) -> bool:
     """In this order, since a worker takes its own lock before it lets go of the log's."""
-    return _is_locked(home.log) or running(home)
+    with suppress(OSError):  # no worker starts with a log that cannot be written
+        if _is_locked(home.log):
+            return True
+    return running(home)
 
 
 def _is_locked(path: Path) -> bool:
@@ -57,7 +60,8 @@ def start(home: Home, python: str = sys.executable) -> None:
         return
     try:
         with home.log.open("a+b") as log:
-            fcntl.flock(log, fcntl.LOCK_SH)  # the new process inherits it, and `stop` sees it by that
+            with suppress(OSError):  # the new process inherits this lock, by which `stop` sees it
+                fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
             subprocess.Popen(
                 [python, "-I", "-m", "controlplane.worker", home.path],
                 cwd="/",

@@ -31,8 +31,8 @@ def every() -> list[Job]:
 def refresh(scope: ProjectScope) -> None:
     """Bring this machine's copies of the policy, the sources and the open tasks up to date."""
     for job in every():
-        if job.lane in ("rules", "sync"):
-            job.run(scope)
+        while job.lane in ("rules", "sync") and job.run(scope) and job.copies:
+            pass
 
 
 def flush(scope: ProjectScope) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from controlplane.cli.commands import setup
 from controlplane.continuity import giving, service, tasks
 from controlplane.core.errors import ControlplaneError, RejectedError
 from controlplane.core.purges import Purge
@@ -80,11 +81,13 @@ def test_a_handoff_that_arrives_after_the_start_is_told_at_the_next_prompt(desk,
     assert NOTE not in second.prompt("Thanks.").context
 
 
-def test_a_flush_fetches_a_handoff_without_waiting_for_the_worker(desk, colleague):
+def test_a_flush_fetches_a_handoff_without_waiting_for_the_worker(desk, colleague, monkeypatch):
     ben = colleague("ben")
     planned(desk)
     hand(desk, "ben")
-    jobs.flush(ben.scope)
+    monkeypatch.setenv("CONTROLPLANE_HOME", str(ben.scope.home.path))
+    monkeypatch.chdir(ben.repo)
+    setup.flush()
     assert NOTE in ben.agent().start().context
 
 
@@ -105,6 +108,22 @@ def test_a_slow_fetch_does_not_undo_a_later_one(desk, colleague, monkeypatch):
     assert NOTE in ben.agent().start().context
     ben.settle()
     assert NOTE not in ben.agent().start().notice
+
+
+def test_a_fetch_that_was_dropped_is_made_again(desk, colleague, monkeypatch):
+    ben = colleague("ben")
+    planned(desk)
+    fetch = stored.fetch
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(stored, "fetch", fetch)
+        tasks.sync(ben.scope)
+        hand(desk, "ben")
+        return fetch(*arguments)
+
+    monkeypatch.setattr(stored, "fetch", overtaken)
+    jobs.refresh(ben.scope)
+    assert NOTE in ben.agent().start().context
 
 
 def test_nobody_else_can_read_what_was_handed_over(desk, colleague):

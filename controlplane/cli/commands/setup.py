@@ -129,8 +129,12 @@ def migrate(database_url: DatabaseUrl = None) -> None:
 def flush() -> None:
     """Wait until all that this project's hooks have recorded is in Postgres. Fetch its rules and tasks."""
     from controlplane.admin import removal
+    from controlplane.continuity import tasks
 
-    if rejected := removal.flush(here()):
+    scope = here()
+    rejected = removal.flush(scope)
+    tasks.refresh(scope)  # last: a restored server lacks this machine's tasks until they are delivered again
+    if rejected:
         raise RejectedError(
             f"Postgres rejects {rejected} row(s), which stay in the journal. See `controlplane doctor`."
         )

@@ -22,6 +22,19 @@ from tests.support.postgres import Server
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+TIME_LIMITS = (
+    "continuity.gitstate.SECONDS",
+    "guard.verdict.searching.SECONDS",
+    "memory.injection.DEADLINE_SECONDS",
+    "vault.coverage.SWEEP_SECONDS",
+    "vault.from_git.SECONDS",
+    "vault.hooks.FIRST_SWEEP_SECONDS",
+    "vault.hooks.LOOK_SECONDS",
+    "vault.snapshots.hooks.COPYING",
+    "vault.snapshots.hooks.FIRST_WAIT",
+    "vault.snapshots.hooks.SHORT_WAIT",
+)
+
 
 @pytest.fixture(autouse=True)
 def user_home(tmp_path_factory, monkeypatch):
@@ -37,9 +50,10 @@ def user_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def patient_git(monkeypatch):
-    """What a checkpoint knows of git must not depend on how busy the machine is."""
-    monkeypatch.setattr("controlplane.continuity.gitstate.SECONDS", 60)
+def patience(monkeypatch):
+    """What a hook gets done in this process must not depend on how busy the machine is."""
+    for name in TIME_LIMITS:
+        monkeypatch.setattr(f"controlplane.{name}", 60)
 
 
 @pytest.fixture(scope="session")

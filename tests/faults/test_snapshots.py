@@ -11,7 +11,7 @@ from controlplane.core.files import locked
 from controlplane.vault.snapshots import jobs
 from controlplane.worker import control
 from tests.faults.test_machine import fill
-from tests.vault.snapshots.conftest import agent, waits  # noqa: F401
+from tests.vault.snapshots.conftest import agent  # noqa: F401
 from tests.vault.snapshots.support import person, points, rewind, state
 
 

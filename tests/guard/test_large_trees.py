@@ -89,7 +89,6 @@ def large(repo, cli, monkeypatch):
     monkeypatch.setattr(survey, "LARGE", FOLDERS - 1)
     monkeypatch.setattr(verbs, "MAX_SEEN", 0)
     monkeypatch.setattr(census, "SETTLED_NS", -1)
-    monkeypatch.setattr(searching, "SECONDS", 120)
 
 
 def test_walks_are_judged_without_listing(large, agent, monkeypatch):

@@ -4,15 +4,14 @@ from dataclasses import replace
 import pytest
 
 from controlplane.core.home import Home
-from controlplane.memory import embedding, injection, search_models, service
+from controlplane.memory import embedding, search_models, service
 from controlplane.store.journal.database import Journal
 from tests.support.memories import insert
 
 
 @pytest.fixture
 def scope(scope, monkeypatch):
-    """Without the model, and without a deadline that a busy machine could miss."""
-    monkeypatch.setattr(injection, "DEADLINE_SECONDS", 30)
+    """Without the model."""
     scope.home.settings.write_text("embeddings = false\n")
     return scope
 

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from tests.admin.test_why import CENTS, turn
 from tests.vault.snapshots.support import rewind
-from tests.web.test_turns import address, waits
+from tests.web.test_turns import address, in_the_repository
 
-__all__ = ["waits"]
+__all__ = ["in_the_repository"]
 
 
 def test_from_a_turn_to_its_diff_to_why_and_the_report(page, site, desk):

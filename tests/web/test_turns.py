@@ -12,7 +12,7 @@ from controlplane.continuity import service as tasks
 from controlplane.core.tasks import Mode
 from controlplane.guard.policy import rules
 from controlplane.store.journal import turns as stored
-from controlplane.vault.snapshots import hooks, objects
+from controlplane.vault.snapshots import objects
 from controlplane.web import turns as pages
 from tests.admin.test_why import CENTS, MEMBERS, sh, turn
 from tests.vault.snapshots.support import git, rewind
@@ -21,9 +21,7 @@ from tests.web.support import MARKUP
 
 
 @pytest.fixture(autouse=True)
-def waits(desk, monkeypatch):
-    for name in ("FIRST_WAIT", "SHORT_WAIT", "COPYING"):
-        monkeypatch.setattr(hooks, name, 60)
+def in_the_repository(desk, monkeypatch):
     monkeypatch.chdir(desk.repo)
 
 

@@ -37,6 +37,7 @@ class Fault:
     count: int
     untold: bool
     version: str = ""  # of the process that met it
+    told_by: str = ""  # the id of a hook
 
 
 # Faults that could not be written down, such as the full disk that is the reason.
@@ -87,10 +88,11 @@ def current(home: Home) -> list[Fault]:
     return [fault for path in sorted(paths) if (fault := _read(path))]
 
 
-def take_untold(home: Home) -> list[Fault]:
-    untold = [fault for fault in current(home) if fault.untold]
+def take_untold(home: Home, hook: str = "") -> list[Fault]:
+    """A hook that is handled twice gets the same, since the answer of a slow worker is not waited for."""
+    untold = [fault for fault in current(home) if fault.untold or (hook and fault.told_by == hook)]
     for fault in untold:
-        _write(home, replace(fault, untold=False))
+        _write(home, replace(fault, untold=False, told_by=hook))
     return untold
 
 

@@ -57,7 +57,7 @@ class Dispatcher:
             if hook := self._decode(request, answer):
                 reply = self._reply(request, hook, answer)
                 if answer.in_project and hook.moment in TELLING_MOMENTS:
-                    reply += self._news()
+                    reply += self._news(hook)
                 reply = Reply(reply.decision, *map(neutral, (reply.reason, reply.context, reply.notice)))
                 answer.output = registry.get(request.client).encode(hook, reply).encode(errors="replace")
         except Exception as error:
@@ -186,6 +186,6 @@ class Dispatcher:
                 return projects.Checkout(project, Worktree(stream.root, gone, gone))
         return None
 
-    def _news(self) -> Reply:
-        told = [f"controlplane: {each.message} {each.remedy}" for each in faults.take_untold(self.home)]
-        return Reply(notice="\n".join(told))
+    def _news(self, hook: Hook) -> Reply:
+        untold = faults.take_untold(self.home, hook.id)
+        return Reply(notice="\n".join(f"controlplane: {each.message} {each.remedy}" for each in untold))

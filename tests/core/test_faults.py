@@ -1,4 +1,4 @@
-"""Which faults of an older version are over once it has been replaced."""
+"""When a fault is told, and when it is over."""
 
 import pytest
 
@@ -20,3 +20,9 @@ def test_what_an_upgrade_can_cause_ends_with_it(home, monkeypatch, doing, error,
     assert len(faults.current(home)) == 1
     monkeypatch.setattr(faults, "__version__", "99.0.0")
     assert len(faults.current(home)) == outlasts
+
+
+def test_a_hook_that_is_handled_twice_tells_the_same_and_the_next_nothing(home):
+    faults.record(home, "disk", "The disk is full.", "Free some space.")
+    told = [[fault.key for fault in faults.take_untold(home, hook)] for hook in ("first", "first", "next")]
+    assert told == [["disk"], ["disk"], []]

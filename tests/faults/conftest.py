@@ -16,7 +16,7 @@ class Witness:
         user.cli("protect", "data/", "--reason", "cannot be made again")
         self.agent.start()
         self.say("Move the invoice export to Parquet")
-        self.worker()  # one that is still starting would slip past a test's `down`
+        self.worker()
 
     def say(self, text=None):
         self.said.append(f"{text or 'Now do step'} <{len(self.said)}>")
